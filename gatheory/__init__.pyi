@@ -1,0 +1,30 @@
+from . import audit as audit
+from .model.curves import Curves as Curves
+from .model.curves import Estimate as Estimate
+from .model.errors import GatheoryError as GatheoryError
+from .model.errors import TheoryError as TheoryError
+from .model.experiment import Experiment as Experiment
+from .model.experiment import Noise as Noise
+from .model.loading import load_experiment as load_experiment
+from .model.operators import BitSimulated as BitSimulated
+from .model.operators import Boltzmann as Boltzmann
+from .model.operators import NoCrossover as NoCrossover
+from .model.operators import NoSelection as NoSelection
+from .model.operators import OnePoint as OnePoint
+from .model.operators import Proportional as Proportional
+from .model.operators import Ranking as Ranking
+from .model.operators import Tournament as Tournament
+from .model.operators import Truncation as Truncation
+from .model.operators import TwoPoint as TwoPoint
+from .model.operators import Uniform as Uniform
+from .model.problems import Diploid as Diploid
+from .model.problems import OneMax as OneMax
+from .model.problems import Paramagnet as Paramagnet
+from .model.problems import Perceptron as Perceptron
+from .model.problems import Storage as Storage
+from .model.problems import SubsetSum as SubsetSum
+from .model.problems import Switching as Switching
+from .sim.ensemble import simulate as simulate
+from .theory.prediction import predict as predict
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Validated descriptions of a genetic algorithm and of its results."""

@@ -1,0 +1,79 @@
+"""Frozen records whose annotations are checked, whether built in Python or read from a file."""
+
+import reprlib
+from functools import cache
+from typing import Annotated, Any, Self, get_args
+
+import msgspec
+from msgspec import Meta
+
+from gatheory.model.errors import GatheoryError
+
+# The eighth power of a phenotype, which the error of k4 needs, must fit in a double.
+LARGEST_NUMBER = 1e20
+
+Count = Annotated[int, Meta(ge=0, le=10**7, description="a whole number from 0 to 10,000,000")]
+Size = Annotated[int, Meta(ge=1, le=10**7, description="a whole number from 1 to 10,000,000")]
+Population = Annotated[int, Meta(ge=2, le=10**7, description="a whole number from 2 to 10,000,000")]
+Probability = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")]
+NonNegative = Annotated[float, Meta(ge=0, le=LARGEST_NUMBER, description="a number from 0 to 1e20")]
+Real = Annotated[
+    float, Meta(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER, description="a number from -1e20 to 1e20")
+]
+Flag = Annotated[bool, Meta(description="true or false")]
+
+
+def checked(name: str, value: Any, annotation: Any) -> Any:
+    """Return `value` as the plain type that `annotation` describes, or say why it is not one."""
+    plain = value.tolist() if hasattr(value, "tolist") else value  # NumPy scalars and arrays
+    if isinstance(plain, list | tuple | range):
+        plain = [item.tolist() if hasattr(item, "tolist") else item for item in plain]
+    try:
+        return msgspec.convert(plain, annotation)
+    except msgspec.ValidationError:
+        message = f"{name} must be {_description(annotation)}; got {reprlib.repr(value)}"
+        raise GatheoryError(message) from None
+
+
+def _description(annotation: Any) -> str:
+    if hasattr(annotation, "__metadata__"):
+        return annotation.__metadata__[0].description
+    members = [
+        member for member in get_args(annotation) or [annotation] if member is not type(None)
+    ]
+    if hasattr(members[0], "__metadata__"):
+        return _description(members[0])
+    return " or ".join(f"{member.__name__}(...)" for member in members)
+
+
+_fields = cache(msgspec.structs.fields)
+
+
+class Record(msgspec.Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
+    """An immutable, hashable set of parameters."""
+
+    def __post_init__(self) -> None:
+        for field in _fields(type(self)):
+            value = checked(field.name, getattr(self, field.name), field.type)
+            msgspec.structs.force_setattr(self, field.name, value)
+        self._check()
+
+    def _check(self) -> None:
+        """Refuse fields that are valid alone but not together."""
+
+    def but(self, **changes: Any) -> Self:
+        """Return a validated copy with some fields changed: `experiment.but(population=50)`."""
+        return type(self)(**msgspec.structs.asdict(self) | changes)
+
+    def to_json(self) -> str:
+        """Return one line of JSON, laid out like the experiment file, without default values."""
+        return msgspec.json.encode(self).decode()
+
+
+class Variant(Record, frozen=True, tag_field="kind"):
+    """A record that a file selects with its `kind` key."""
+
+    @classmethod
+    def kind(cls) -> str:
+        """Return the name of this variant in experiment files."""
+        return str(cls.__struct_config__.tag)
