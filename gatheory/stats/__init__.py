@@ -1,0 +1,1 @@
+"""Turn two curves into a verdict with a known false-alarm rate."""
