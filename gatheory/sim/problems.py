@@ -1,0 +1,195 @@
+"""Each problem's part of a run: its random start, its phenotypes, and its fitness."""
+
+from typing import Any
+
+import numpy as np
+
+from gatheory.model import schedules
+from gatheory.model.curves import Floats
+from gatheory.sim import layout
+from gatheory.sim.compiler import kernel, subroutine
+from gatheory.sim.lanes import convert, load, maximum, popcount, repeat, store, total, where
+from gatheory.sim.layout import LANES, TILE, Plan, Tables, Words, Workspace
+from gatheory.sim.statistics import highest, sum_of
+from gatheory.sim.streams import fill_equal_coins, fill_words, next_word
+
+# A random start gives up after this many rejections in a row.
+MOST_REJECTIONS = 1_000_000
+
+for _schedule in (
+    schedules.directional_beta,
+    schedules.stabilizing_beta,
+    schedules.perceptron_beta,
+    schedules.optimal_batch,
+    schedules.scheduled_batch,
+):
+    kernel(_schedule)
+
+
+@kernel
+def draw_problem(plan: Plan, tables: Tables, work: Workspace) -> None:
+    """Draw what is random about the problem itself: its weights or its patterns."""
+    for site in range(len(tables.site_weights)):
+        # With 32 bits a weight, sums are exact, whatever their order.
+        weight = tables.site_weights[site]
+        if plan.random_weights:
+            weight = (np.int64(next_word(work.stream) >> np.uint64(32)) + 0.5) * 2.0**-32
+        work.site_weights[site] = weight
+    width = len(work.patterns) // plan.words
+    for word in range(plan.words):
+        for pattern in range(plan.patterns):
+            work.patterns[word * width + pattern] = next_word(work.stream) & tables.sites[word]
+
+
+@kernel
+def draw_population(plan: Plan, tables: Tables, work: Workspace, population: Words) -> bool:
+    """Fill the population with random genomes; return False if `start_below` is out of reach."""
+    used = TILE
+    for row in range(0, plan.genomes * plan.stride, plan.stride):
+        for attempt in range(MOST_REJECTIONS + 1):
+            if attempt == MOST_REJECTIONS:
+                return False
+            for block in range(0, plan.stride, LANES):
+                if used + LANES > TILE:
+                    fill_words(work.stream, work.random, TILE)
+                    used = 0
+                bits = load(work.random, used, LANES) & load(tables.sites, block, LANES)
+                store(population, row + block, bits)
+                used += min(LANES, plan.words - block)
+            if plan.start_below == np.inf:
+                break
+            if _storage_error(plan, work.patterns, population, row) < plan.start_below:
+                break
+    return True
+
+
+@kernel
+def _storage_error(plan: Plan, patterns: Words, population: Words, row: int) -> float:
+    """Return (6.6) at threshold zero. Patterns are stored word by word, across the lanes."""
+    width = len(patterns) // plan.words
+    errors = repeat(0.0, LANES)
+    for first in range(0, plan.patterns, LANES):
+        differing = repeat(np.uint64(0), LANES)
+        for word in range(plan.words):
+            bits = load(patterns, word * width + first, LANES) ^ population[np.uint64(row + word)]
+            differing = differing + popcount(bits)
+        shortfall = maximum(convert(differing, np.float64) * 2.0 - plan.length, 0.0)
+        cost = (
+            shortfall * shortfall if plan.square_error else maximum(shortfall * -1.0, -1.0) * -1.0
+        )
+        errors = errors + where((1 << min(LANES, plan.patterns - first)) - 1, cost)
+    return total(errors) / (plan.length if plan.square_error else 1)
+
+
+@kernel
+def _count_ones(plan: Plan, population: Words, row: int) -> Any:
+    ones = popcount(load(population, row, LANES))
+    for block in range(LANES, plan.stride, LANES):
+        ones = ones + popcount(load(population, row + block, LANES))
+    return ones
+
+
+@kernel
+def _signed_count(plan: Plan, marked: Words, population: Words, row: int, other: int) -> int:
+    """Count the bits of a row, xor another if `other` is one: +1 where marked, else -1."""
+    count = repeat(np.uint64(0), LANES)
+    for block in range(0, plan.stride, LANES):
+        bits = load(population, row + block, LANES)
+        if other >= 0:
+            bits = bits ^ load(population, other + block, LANES)
+        count = count + (popcount(bits & load(marked, block, LANES)) << 1) - popcount(bits)
+    return total(count)
+
+
+@kernel
+def find_phenotypes(
+    plan: Plan, tables: Tables, work: Workspace, population: Words, generation: int
+) -> None:
+    """Fill `work.phenotypes`. A perceptron's is still the sum of its alleles."""
+    out, stride = work.phenotypes, plan.stride
+    if plan.problem == layout.PARAMAGNET or plan.problem == layout.SUBSET_SUM:
+        all_minus = -sum_of(work.site_weights, plan.length)
+        for index in range(plan.genomes):
+            plus = repeat(0.0, 64)
+            for word in range(plan.words):
+                bits = population[np.uint64(index * stride + word)]
+                plus = plus + where(bits, load(work.site_weights, 64 * word, 64))
+            out[index] = all_minus + 2 * total(plus)
+    elif plan.problem == layout.STORAGE:
+        for index in range(plan.genomes):
+            out[index] = _storage_error(plan, work.patterns, population, index * stride)
+    elif plan.problem == layout.SWITCHING and generation >= plan.flip_at:
+        all_minus = 2 * plan.marked_sites - plan.length
+        for index in range(plan.genomes):
+            out[index] = all_minus - 2 * _signed_count(
+                plan, tables.marked, population, index * stride, -1
+            )
+    else:
+        # Two counts share each lane, which halves the work of adding lanes up.
+        for index in range(0, plan.genomes, 2):
+            second = _count_ones(plan, population, (index + 1) * stride)
+            both = total(_count_ones(plan, population, index * stride) + (second << 32))
+            out[index] = 2 * (both & 0xFFFFFFFF) - plan.length
+            out[index + 1] = 2 * (both >> 32) - plan.length
+
+
+@kernel
+def find_fitness(plan: Plan, tables: Tables, work: Workspace, population: Words) -> float:
+    """Fill `work.fitness` with noise-free values, and return the highest."""
+    phenotypes, fitness, size = work.phenotypes, work.fitness, plan.population
+    for start in range(0, size, LANES):
+        value = load(phenotypes, start, LANES)
+        if plan.problem == layout.SUBSET_SUM:
+            value = (value - plan.target) * (value - plan.target) / -plan.length
+        elif plan.problem == layout.STORAGE:
+            value = value * -1.0
+        elif plan.problem == layout.DIPLOID:  # Diploid j has gametes j and j + P.
+            value = (value + load(phenotypes, start + size, LANES)) * 0.5
+        store(fitness, start, value)
+    if plan.problem == layout.DIPLOID and plan.marked_sites >= 0:
+        for index in range(size):
+            rows = index * plan.stride, (index + size) * plan.stride
+            fitness[index] += _signed_count(plan, tables.marked, population, rows[0], rows[1])
+    return highest(fitness, size)
+
+
+@kernel
+def batch_size(plan: Plan, k1: float, k2: float) -> int:
+    """Return the number of patterns per evaluation, or 0 for an infinite batch."""
+    if plan.population_ratio:
+        return schedules.scheduled_batch(plan.strength, k1, k2, plan.population_ratio)
+    return plan.batch
+
+
+@kernel
+def selection_beta(plan: Plan, k1: float, k2: float, batch: int) -> float:
+    """Return Boltzmann's beta for this generation."""
+    if plan.problem == layout.SUBSET_SUM:
+        return schedules.stabilizing_beta(plan.strength, k2, plan.length)
+    if plan.problem == layout.PERCEPTRON:
+        return schedules.perceptron_beta(plan.strength, k1, k2, max(batch, 1))
+    return schedules.directional_beta(plan.strength, k2)
+
+
+@kernel
+def examine_perceptrons(plan: Plan, tables: Tables, work: Workspace, batch: int) -> None:
+    """Set each fitness to minus the errors on a fresh batch, or to minus the error rate."""
+    for index in range(plan.population):
+        wrong_weights = (plan.length - int(work.phenotypes[index])) >> 1
+        error = tables.error_probabilities[wrong_weights]
+        if batch:
+            error = _binomial(work.stream, batch, error, work.chances, work.random)
+        work.fitness[index] = -error
+
+
+@subroutine
+def _binomial(stream: Words, trials: int, chance: float, chances: Floats, coins: Words) -> float:
+    heads = 0
+    for done in range(0, trials, 64 * TILE):
+        tosses = min(64 * TILE, trials - done)
+        words = (tosses + 63) >> 6
+        fill_equal_coins(stream, chance, chances, coins, words)
+        coins[0] >>= np.uint64(64 * words - tosses)
+        for word in range(words):
+            heads += popcount(coins[word])
+    return heads

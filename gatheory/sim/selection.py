@@ -1,0 +1,146 @@
+"""From fitness to selection weights, and from weights to parents."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gatheory.model.curves import Floats
+from gatheory.sim import layout
+from gatheory.sim.compiler import kernel, subroutine
+from gatheory.sim.lanes import load, maximum, reinterpret, repeat, store
+from gatheory.sim.layout import LANES, Indices, Plan, Tables, Words, Workspace
+from gatheory.sim.statistics import highest, sum_of
+from gatheory.sim.streams import add_normals, fill_halves, next_word, shuffle
+
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(9, -1, -1))
+_ROUNDER = 1.5 * 2.0**52  # Adding this leaves the nearest integer in the lowest bits.
+_U = np.uint64
+
+
+@kernel
+def _exp(x: Any) -> Any:
+    """Return exp(x) for x <= 0, in lanes, to a relative error of 1e-11."""
+    x = maximum(x, -600.0)
+    exponent = x * (1 / math.log(2)) + _ROUNDER
+    rest = x - (exponent - _ROUNDER) * math.log(2)
+    series = repeat(_TAYLOR[0], LANES)
+    for coefficient in _TAYLOR[1:]:
+        series = series * rest + coefficient
+    scale = reinterpret(exponent, np.uint64) << 52
+    return reinterpret(reinterpret(series, np.uint64) + scale, np.float64)
+
+
+@kernel
+def weigh(plan: Plan, tables: Tables, work: Workspace, beta: float, k2: float) -> None:
+    """Add any noise to `work.fitness`, and turn it into `work.weights`, one per genome."""
+    fitness, weights, size = work.fitness, work.weights, plan.population
+    noise = plan.noise_variance + plan.relative_noise_variance * k2
+    if noise > 0:
+        add_normals(work.stream, fitness, size, math.sqrt(noise))
+    if plan.selection == layout.BOLTZMANN:
+        top = highest(fitness, size)
+        for start in range(0, size, LANES):
+            store(weights, start, _exp((load(fitness, start, LANES) - top) * beta))
+    else:
+        share_ties = plan.selection == layout.RANKED_SHARING_TIES
+        by_rank = tables.rank_probabilities
+        _weigh_by_rank(work.stream, fitness, by_rank, share_ties, work.keys, work.order, weights)
+    for index in range(size, plan.genomes):  # Both gametes of a diploid
+        weights[index] = weights[index - size]
+
+
+@subroutine
+def _weigh_by_rank(
+    stream: Words,
+    fitness: Floats,
+    by_rank: Floats,
+    share_ties: bool,
+    keys: Floats,
+    order: Indices,
+    weights: Floats,
+) -> None:
+    """Give out the weights `by_rank`. Tied members share theirs, or take them in random order."""
+    size = len(by_rank)
+    for index in range(size):
+        order[index] = index
+    if not share_ties:
+        shuffle(stream, order, size)
+    for index in range(size):
+        keys[index] = fitness[order[index]]
+    offset = _merge_sort(keys, order, size)
+    first, shared = 0, 0.0
+    for rank in range(size):
+        shared += by_rank[rank]
+        if not share_ties or rank + 1 == size or keys[offset + rank] != keys[offset + rank + 1]:
+            for tied in range(first, rank + 1):
+                weights[order[offset + tied]] = shared / (rank + 1 - first)
+            first, shared = rank + 1, 0.0
+
+
+@kernel
+def _merge_sort(keys: Floats, items: Indices, size: int) -> int:
+    """Sort stably between the two halves of the arrays; return where the result starts."""
+    source, target, width = 0, size, 1
+    while width < size:
+        for start in range(0, size, 2 * width):
+            left, stop = source + start, source + min(start + 2 * width, size)
+            middle = right = min(left + width, stop)
+            for out in range(target + start, target + stop - source):
+                # Written without branches: they would be mispredicted half the time.
+                second = (right < stop) & ((left == middle) | (keys[_U(right)] < keys[_U(left)]))
+                taken = _U(left + (right - left) * second)
+                keys[_U(out)], items[_U(out)] = keys[taken], items[taken]
+                left, right = left + 1 - second, right + second
+        source, target, width = target, source, 2 * width
+    return source
+
+
+@kernel
+def draw_parents(plan: Plan, work: Workspace, count: int) -> None:
+    """Fill `work.parents` with `count` genomes, picked in proportion to their weights."""
+    edges, guide, parents = work.edges, work.guide, work.parents
+    shift = _build_wheel(work.weights, plan.genomes, edges, guide)
+    if plan.universal:
+        pointer, spacing = next_word(work.stream) >> _U(1), _U(2**63 - 1) // _U(count)
+        pointer %= spacing
+        for index in range(count):
+            parents[index] = (pointer + _U(index) * spacing) >> _U(31)
+        shuffle(work.stream, parents, count)
+    else:
+        fill_halves(work.stream, parents, count)
+    for index in range(count):
+        spin = _U(parents[index])
+        pick = _U(guide[spin >> shift])
+        pick += _U(spin >= edges[pick])  # Often needed, so done without a branch.
+        while spin >= edges[pick]:
+            pick += _U(1)
+        parents[index] = pick
+
+
+@kernel
+def _build_wheel(weights: Floats, size: int, edges: Words, guide: Indices) -> Any:
+    """Lay the weights out on a wheel of 2^32 positions, with a guide to its equal cells.
+
+    Member i owns the positions below `edges[i]`; `guide` names the owner of each cell's first
+    position. Return the shift that turns a position into its cell.
+    """
+    shift = _U(31)
+    while _U(2**32) >> shift < _U(2 * size):
+        shift -= _U(1)
+    scale = 2.0**62 / sum_of(weights, size)
+    covered, cell, round_up = _U(2**29), _U(0), (_U(1) << shift) - _U(1)
+    for index in range(size):
+        covered += _U(np.int64(weights[index] * scale))
+        edge = covered >> _U(30)
+        edges[index] = edge
+        stop = (edge + round_up) >> shift
+        # Writing too far is harmless and spares a branch: the next member overwrites it.
+        owner = repeat(np.uint32(index), 16)
+        store(guide, cell, owner)
+        while cell + _U(16) < stop:
+            cell += _U(16)
+            store(guide, cell, owner)
+        cell = stop
+    edges[size - 1] = 2**32
+    return shift

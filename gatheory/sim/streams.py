@@ -1,0 +1,163 @@
+"""Random numbers: each run owns 17 SFC64 generators, 16 in vector lanes and one for single draws.
+
+`stream` holds the words a, b, c and counter of the lanes, 16 of each, then those of the single
+generator. SFC64 is NumPy's, which the tests compare bit for bit.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gatheory.model.curves import Floats
+from gatheory.sim.compiler import kernel, subroutine
+from gatheory.sim.lanes import (
+    below,
+    convert,
+    equal,
+    load,
+    maximum,
+    popcount,
+    reinterpret,
+    repeat,
+    store,
+)
+from gatheory.sim.layout import Indices, Words
+
+GENERATORS = 16
+STREAM_WORDS = 4 * (GENERATORS + 1)
+_SINGLE = 4 * GENERATORS
+_U = np.uint64
+
+
+@kernel
+def _step(state: Any) -> Any:
+    """Advance SFC64, as scalars or as lanes. Return its output and its new state."""
+    a, b, c, counter = state
+    output = a + b + counter
+    rotated = (c << _U(24)) | (c >> _U(40))
+    return output, (b ^ (b >> _U(11)), c + (c << _U(3)), rotated + output, counter + _U(1))
+
+
+@kernel
+def _load_state(stream: Words) -> Any:
+    return load(stream, 0, 16), load(stream, 16, 16), load(stream, 32, 16), load(stream, 48, 16)
+
+
+@kernel
+def _store_state(stream: Words, state: Any) -> None:
+    store(stream, 0, state[0])
+    store(stream, 16, state[1])
+    store(stream, 32, state[2])
+    store(stream, 48, state[3])
+
+
+@kernel
+def _scramble(word: Any) -> Any:
+    """The SplitMix64 finaliser: a bijection, so different runs get different states."""
+    word = (word ^ (word >> _U(30))) * _U(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> _U(27))) * _U(0x94D049BB133111EB)
+    return word ^ (word >> _U(31))
+
+
+@subroutine
+def seed_stream(stream: Words, key: Words, run: int, scratch: Words) -> None:
+    """Start the generators of one run from the ensemble's three-word key."""
+    for generator in range(GENERATORS + 1):
+        identity = _scramble(_U(run * (GENERATORS + 1) + generator))
+        first, step = (generator, GENERATORS) if generator < GENERATORS else (_SINGLE, 1)
+        for part in range(3):
+            stream[first + part * step] = _scramble(key[part] + identity)
+        stream[first + 3 * step] = 1
+    fill_words(stream, scratch, 12 * GENERATORS)  # SFC64's customary warm-up
+    for _ in range(12):
+        next_word(stream)
+
+
+@kernel
+def fill_words(stream: Words, out: Words, count: int) -> None:
+    """Fill `out` with at least `count` random words, 16 at a time."""
+    state = _load_state(stream)
+    for start in range(0, count, GENERATORS):
+        output, state = _step(state)
+        store(out, start, output)
+    _store_state(stream, state)
+
+
+@kernel
+def fill_halves(stream: Words, out: Indices, count: int) -> None:
+    """Fill `out` with at least `count` random 32-bit numbers, 32 at a time."""
+    state = _load_state(stream)
+    for start in range(0, count, 2 * GENERATORS):
+        output, state = _step(state)
+        store(out, start, reinterpret(output, np.uint32))
+    _store_state(stream, state)
+
+
+@kernel
+def next_word(stream: Words) -> Any:
+    """Return one random word."""
+    state = stream[_SINGLE], stream[_SINGLE + 1], stream[_SINGLE + 2], stream[_SINGLE + 3]
+    output, state = _step(state)
+    stream[_SINGLE], stream[_SINGLE + 1], stream[_SINGLE + 2], stream[_SINGLE + 3] = state
+    return output
+
+
+@kernel
+def next_uniform(stream: Words) -> float:
+    """Return one number from [0, 1)."""
+    return np.int64(next_word(stream) >> _U(11)) * 2.0**-53
+
+
+@subroutine
+def fill_coins(
+    stream: Words, chances: Floats, out: Words, start: int, step: int, count: int
+) -> None:
+    """Write `count` words to `out[start::step]`, with bit i set with probability `chances[i]`.
+
+    Sixteen random bits settle all but one toss in 65,536; that one draws 53 more.
+    """
+    scaled = load(chances, 0, 64) * 65536.0
+    capped = maximum(scaled * -1.0, -65535.0) * -1.0
+    cuts = convert(convert(capped, np.uint32), np.uint16)
+    state = _load_state(stream)
+    for index in range(count):
+        output, state = _step(state)
+        draws = reinterpret(output, np.uint16)
+        word, ties = below(draws, cuts), equal(draws, cuts)
+        while ties:
+            bit = ties & (_U(0) - ties)
+            chance = chances[popcount(bit - _U(1))] * 65536.0
+            if next_uniform(stream) < chance - min(int(chance), 65535):
+                word |= bit
+            ties ^= bit
+        out[_U(start + index * step)] = word
+    _store_state(stream, state)
+
+
+@kernel
+def fill_equal_coins(stream: Words, chance: float, chances: Floats, out: Words, count: int) -> None:
+    """Write `count` words whose bits are each set with the same probability."""
+    store(chances, 0, repeat(chance, 64))
+    fill_coins(stream, chances, out, 0, 1, count)
+
+
+@subroutine
+def add_normals(stream: Words, values: Floats, count: int, deviation: float) -> None:
+    """Add independent Gaussian noise to `values`, by Marsaglia's polar method."""
+    for index in range(0, count, 2):
+        x = y = radius = 0.0
+        while not 0 < radius < 1:
+            x, y = 2 * next_uniform(stream) - 1, 2 * next_uniform(stream) - 1
+            radius = x * x + y * y
+        scale = deviation * math.sqrt(-2 * math.log(radius) / radius)
+        values[index] += scale * x
+        values[index + 1] += scale * y
+
+
+@subroutine
+def shuffle(stream: Words, items: Indices, count: int) -> None:
+    """Put the first `count` items in random order."""
+    for index in range(1, count):
+        other = int(next_uniform(stream) * (index + 1))
+        items[index], items[_U(other)] = items[_U(other)], items[index]
