@@ -24,7 +24,7 @@ class Boltzmann(_Selection, frozen=True, tag="boltzmann"):
 
 
 class Proportional(_Selection, frozen=True, tag="proportional"):
-    """Weight equal to fitness. For audits only."""
+    """Weight equal to fitness, which must not be negative or all zero. For audits only."""
 
 
 class NoSelection(Variant, frozen=True, tag="none"):
@@ -98,12 +98,31 @@ class NoCrossover(_Crossover, frozen=True, tag="none"):
     """Each child copies one parent."""
 
 
+Cuts = Annotated[
+    Literal["interior", "with-start", "with-end", "with-both"],
+    Meta(description="'interior', 'with-start', 'with-end' or 'with-both'"),
+]
+
+
 class OnePoint(Variant, frozen=True, tag="one-point"):
-    """One cut. For audits only."""
+    """The parents swap all sites after one cut. For audits only.
+
+    On N sites, "interior" `cuts` fall evenly on 1 to N - 1; "with-start" adds 0, "with-end"
+    adds N, and "with-both" adds both. Left out, any one of these conventions will do.
+    """
+
+    cuts: Cuts | None = None
 
 
 class TwoPoint(Variant, frozen=True, tag="two-point"):
-    """Two cuts. For audits only."""
+    """The parents swap the sites between two cuts. For audits only.
+
+    `cuts` is as for `OnePoint`, and with `replace` the two may coincide. Where either is left
+    out, any one of its values will do.
+    """
+
+    cuts: Cuts | None = None
+    replace: Flag | None = None
 
 
 RankBased = Tournament | Ranking | Truncation

@@ -1,0 +1,98 @@
+"""Laws that swap one segment: one-point and two-point crossover.
+
+A mask of such a law is known by its first site and the one or two places where it changes
+parent. A missing change is put at the end, and a copy of either parent counts as the same mask.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from gatheory.audit.genomes import Parents
+from gatheory.audit.probe import Results
+from gatheory.audit.tally import Tally, cumulative_shares
+from gatheory.model.curves import Floats
+from gatheory.model.operators import OnePoint, TwoPoint
+
+
+@dataclass(frozen=True)
+class CutLaw:
+    """With some `probability`, a segment is swapped; the child is the other one if `mirrored`."""
+
+    name: str
+    inputs: tuple[Parents, ...]
+    probability: float
+    scheme: OnePoint | TwoPoint
+    mirrored: float
+
+    def __str__(self) -> str:
+        return self.name
+
+    def cases(self) -> tuple[Parents, ...]:
+        """Return the inputs, on all of which the law is defined."""
+        return self.inputs
+
+    def rival(self) -> Self:
+        """Return the law with a tenth of its matings left uncrossed."""
+        return replace(self, name="one call in ten is idle", probability=0.9 * self.probability)
+
+    def tallies(self, case: Parents, results: Results) -> Iterator[Tally]:
+        """Compare whole masks, and pool them by where their segment lies."""
+        calls, length = results.shape
+        changes = np.cumsum(results[:, 1:] != results[:, :-1], axis=1)
+        event = "a child changes parent more than twice"
+        yield Tally("masks", lambda _: event, (changes[:, -1] > 2).mean(), 0, calls, basic=True)
+
+        first, second = ((changes < number).sum(1) + 1 for number in (1, 2))
+        seen, chances = _table(length, results[:, 0], first, second), self._chances(length)
+
+        def mask(index: int) -> str:
+            side, start, stop = np.unravel_index(index, seen.shape)
+            if start == length:
+                return "the child is a copy of a parent"
+            parent = "first" if side else "second"
+            return f"exactly sites {start} to {stop - 1} come from the {parent} parent"
+
+        # On a long genome each mask is too rare to show much alone.
+        _, start, stop = np.indices(seen.shape).reshape(3, -1)
+        pools = {
+            "the swapped segment is {} sites long": np.abs(stop - start),
+            "the swapped segment starts after {} sites": start,
+            "the swapped segment ends after {} sites": stop,
+        }
+        for event, value in pools.items():
+            yield from _pooled(event, *(np.bincount(value, x.ravel()) for x in (seen, chances)))
+        yield Tally("masks", mask, seen / calls, chances, calls)
+
+    def _chances(self, length: int) -> Floats:
+        lowest = 0 if self.scheme.cuts in ("with-start", "with-both") else 1
+        highest = length if self.scheme.cuts in ("with-end", "with-both") else length - 1
+        start = np.arange(lowest, highest + 1)
+        stop = np.full_like(start, length)
+        if isinstance(self.scheme, TwoPoint):
+            pairs = np.reshape(np.meshgrid(start, start), (2, -1))
+            start, stop = np.sort(pairs[:, (pairs[0] != pairs[1]) | bool(self.scheme.replace)], 0)
+        # A segment from the start is the mirror image of the rest, and an empty one is a copy.
+        leading = start == 0
+        first, second = np.where(leading, stop, start), np.where(leading, length, stop)
+        first[start == stop] = second[start == stop] = length
+        direct, mirror = (_table(length, side, first, second) for side in (leading, ~leading))
+        chances = (direct + self.mirrored * (mirror - direct)) * self.probability / len(start)
+        chances[0, length, length] += 1 - self.probability
+        return chances
+
+
+def _table(length: int, side: Results, first: Results, second: Results) -> Floats:
+    """Count masks by their first site and the places of their first and second change."""
+    table = np.zeros((2, length + 1, length + 1))
+    np.add.at(table, (np.where(first < length, side, 0), first, second), 1)
+    return table
+
+
+def _pooled(event: str, seen: Floats, chances: Floats) -> Iterator[Tally]:
+    calls = round(seen.sum())
+    yield Tally("masks", event.format, seen / calls, chances, calls)
+    observed, expected = cumulative_shares(seen), cumulative_shares(chances)
+    yield Tally("masks", event.format("at most {}").format, observed, expected, calls)

@@ -1,0 +1,107 @@
+"""Laws that treat all sites alike: bit-flip mutation and uniform crossover.
+
+Such a law is fixed by the distribution of the number of sites that change. The chance of any
+site, pair of sites or whole mask follows from that.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.special import comb
+from scipy.stats import binom
+
+from gatheory.audit.genomes import Parents
+from gatheory.audit.probe import Results
+from gatheory.audit.tally import Tally, cumulative_shares
+from gatheory.model.curves import Floats
+
+LONGEST_COUNTED_MASK = 10
+
+
+@dataclass(frozen=True)
+class SiteLaw:
+    """With some `probability`, each site changes at `rate(length)`, or exactly `flips` sites do."""
+
+    name: str
+    inputs: tuple[Parents, ...]
+    probability: float
+    rate: Callable[[int], float] | None = None
+    flips: int = 0
+
+    def __str__(self) -> str:
+        return self.name
+
+    def cases(self) -> tuple[Parents, ...]:
+        """Return the inputs, on all of which the law is defined."""
+        return self.inputs
+
+    def rival(self) -> Self:
+        """Return the law with its rate off by a tenth, or with a tenth of its calls skipped."""
+        if (rate := self.rate) is None:
+            return replace(self, name="one call in ten is idle", probability=0.9 * self.probability)
+        return replace(self, name="the rate is off by a tenth", rate=lambda n: _shifted(rate(n)))
+
+    def tallies(self, case: Parents, results: Results) -> Iterator[Tally]:
+        """Compare single sites, the number that change, pairs of sites and whole masks."""
+        masks, (calls, length) = results, results.shape
+        crossing = len(case.patterns) == 2
+        verb = "taken from the second parent" if crossing else "flipped"
+        counts, chances = np.arange(length + 1), self._count_chances(length)
+        if crossing and self.probability < 1:
+            # A mating that is not crossed may copy either parent, so the two count as one.
+            masks = masks & ~masks.all(1, keepdims=True)
+            chances = np.concatenate([[chances[0] + chances[-1]], chances[1:-1], [0]])
+        one_site = chances @ counts / length
+        two_sites = chances @ (counts * (counts - 1)) / (length * (length - 1))
+
+        # An operator that is sometimes idle ties the sites of one call together.
+        sites = masks.size if self.probability == 1 else calls
+        yield Tally(
+            "site rate", lambda _: f"a site is {verb}", masks.mean(), one_site, sites, basic=True
+        )
+        yield Tally(
+            "site rate",
+            lambda site: f"site {site} is {verb}",
+            masks.mean(0),
+            np.full(length, one_site),
+            calls,
+            basic=True,
+        )
+        yield Tally(
+            "count variance",
+            lambda count: f"at most {count} sites are {verb}",
+            cumulative_shares(np.bincount(masks.sum(1), minlength=length + 1)),
+            cumulative_shares(chances),
+            calls,
+        )
+        first, second = np.triu_indices(length, 1)
+        numbers = masks.astype(float)
+        yield Tally(
+            "site correlation",
+            lambda pair: f"sites {first[pair]} and {second[pair]} are both {verb}",
+            (numbers.T @ numbers)[first, second] / calls,
+            np.full(len(first), two_sites),
+            calls,
+        )
+        if length <= LONGEST_COUNTED_MASK:
+            changed = np.bitwise_count(np.arange(2**length))
+            yield Tally(
+                "masks",
+                lambda code: f"the mask {code:0{length}b} occurs",
+                np.bincount(masks @ 2 ** np.arange(length)[::-1], minlength=2**length) / calls,
+                (chances / comb(length, counts))[changed],
+                calls,
+            )
+
+    def _count_chances(self, length: int) -> Floats:
+        counts = np.arange(length + 1)
+        active = binom.pmf(counts, length, self.rate(length)) if self.rate else counts == self.flips
+        return self.probability * active + (1 - self.probability) * (counts == 0)
+
+
+def _shifted(rate: float) -> float:
+    """Make the rarer outcome a tenth more common, or just possible if it is not."""
+    step = 0.1 * min(rate, 1 - rate) or 0.001
+    return rate + step if rate <= 0.5 else rate - step
