@@ -1,0 +1,148 @@
+"""Arguments, reports, side effects and the pytest decorator."""
+
+import random
+import subprocess
+import sys
+import warnings
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+import gatheory as gt
+from gatheory import audit
+from gatheory.audit.tally import Tally
+
+
+def flip(genome, rng, rate=0.1):
+    return genome ^ (rng.random(len(genome)) < rate)
+
+
+@pytest.mark.parametrize(
+    ("run", "arguments", "message"),
+    [
+        (audit.selection, {"law": gt.Uniform()}, r"law must be .*Tournament.*; got Uniform"),
+        (audit.crossover, {"law": gt.BitSimulated()}, r"OnePoint.*; got BitSimulated"),
+        (audit.selection, {"alpha": 1}, "alpha must be a number between 0 and 1"),
+        (audit.selection, {"seed": -1}, "seed must be .*; got -1"),
+        (audit.selection, {"calls": 0}, "calls must be .*; got 0"),
+        (audit.crossover, {"probability": 2}, "probability must be .*; got 2"),
+        (audit.crossover, {"lengths": [2]}, "lengths must be .* from 3"),
+        (audit.crossover, {"genomes": "str"}, "'list'; got 'str'"),
+        (audit.mutation, {"rate": float("nan")}, "rate must be .*; got nan"),
+        (audit.mutation, {"rate": lambda length: length}, "rate must be .*; got 4"),
+        (audit.mutation, {"rate": 0.1, "flips": 1}, "not both"),
+        (audit.mutation, {"flips": 5}, r"shortest of lengths \(4\); got 5"),
+        (audit.mutation, {"redraw": True}, "redraw needs a rate"),
+    ],
+)
+def test_bad_arguments_are_named(run, arguments, message):
+    with pytest.raises(gt.GatheoryError, match=message):
+        run(flip, **arguments)
+
+
+def test_bad_operators_laws_and_checks_are_named():
+    with pytest.raises(gt.GatheoryError, match="must be a function; got 3"):
+        audit.mutation(3, rate=0.1)
+    with pytest.raises(gt.GatheoryError, match="'with-both'; got 'middle'"):
+        gt.OnePoint("middle")
+    with pytest.raises(gt.GatheoryError, match="one or more"):
+        audit.parametrize_with_checks([])
+
+
+def test_a_report_shows_how_to_repeat_it():
+    first, again, other = (audit.mutation(flip, 0.2, seed=s, calls=100) for s in (7, 7, 8))
+    assert str(first).startswith("fail: mutation flip against rate=0.2 (seed 7, 100 calls")
+    assert first.findings[0] in str(first)
+    assert first == again
+    assert first.findings != other.findings
+
+
+def test_a_surviving_rival_is_inconclusive_until_there_are_more_data():
+    def rare(genome, rng):
+        return flip(genome, rng, 0.005)
+
+    few = audit.mutation(rare, 0.005, lengths=[200], calls=200)
+    assert few.status == "inconclusive"
+    assert "the rate is off by a tenth" in few.findings[0]
+    assert audit.mutation(rare, 0.005, lengths=[200]).passed
+
+
+@pytest.mark.parametrize("rate", [0, 1])
+def test_a_deterministic_law_can_pass(rate):
+    assert audit.mutation(lambda genome, rng: flip(genome, rng, rate), rate, calls=100).passed
+
+
+@pytest.mark.parametrize("raises", [False, True])
+def test_global_generators_are_put_back(raises):
+    def draw():
+        return random.random(), np.random.random()  # noqa: NPY002
+
+    def seed():
+        random.seed(1)
+        np.random.seed(1)  # noqa: NPY002
+
+    def mutate(genome, rng):
+        draw()
+        return 1 / 0 if raises else genome
+
+    seed()
+    expected = draw()
+    seed()
+    audit.mutation(mutate, 0, calls=5)
+    assert draw() == expected
+
+
+def test_warnings_are_noted_and_do_not_decide_the_verdict():
+    def noisy(genome, rng):
+        warnings.warn("old", DeprecationWarning, stacklevel=1)
+        return flip(genome, rng)
+
+    report = audit.mutation(noisy, 0.1, lengths=[200])
+    assert report.passed
+    assert report.notes == ["it warned: old"]
+
+
+def test_an_operator_for_lists_is_told_how_to_say_so():
+    report = audit.crossover(lambda a, b, rng: a[:2] + b[2:], gt.OnePoint(), calls=5)
+    assert "genomes='list'" in report.notes[-1]
+
+
+@pytest.mark.parametrize(("trials", "chance"), [(5, 0.5), (300, 0.001), (300, 0.3), (50, 1.0)])
+@pytest.mark.parametrize("level", [0.05, 1e-6])
+def test_the_exact_false_alarm_rate_of_a_tally_is_within_its_level(trials, chance, level):
+    hits = np.arange(trials + 1)
+    alarms = [Tally("", str, count / trials, chance, trials).p_value < level for count in hits]
+    assert binom.pmf(hits, trials, chance) @ alarms <= level
+
+
+def test_auditing_imports_nothing_heavy():
+    script = (
+        "import sys; from gatheory import audit\n"
+        "audit.selection, audit.crossover, audit.mutation, audit.parametrize_with_checks\n"
+        "audit.adapters.audit_library, audit.adapters.pygad\n"
+        "print({'pytest', 'numba', 'matplotlib', 'pygad'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_the_decorator_makes_items_that_share_alpha(pytester):
+    pytester.makepyfile(
+        """
+        from gatheory import audit
+
+        def flip(genome, rng):
+            return genome ^ (rng.random(len(genome)) < 0.1)
+
+        CHECKS = [audit.Check(audit.mutation, flip, rate=rate) for rate in (0.1, 0.2)]
+
+        @audit.parametrize_with_checks(CHECKS, alpha=0.01, seed=3)
+        def test_operators(check):
+            check()
+        """
+    )
+    result = pytester.runpytest_subprocess("-v")
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(
+        ["*mutation-flip-rate=0.1] PASSED*", "*seed 3*probability 0.005)", "*site rate: *"]
+    )
