@@ -1,5 +1,7 @@
 """From a weighted population to its children: crossover, then mutation."""
 
+from typing import Any
+
 import numpy as np
 
 from gatheory.model.curves import Floats
@@ -7,9 +9,18 @@ from gatheory.sim import layout
 from gatheory.sim.compiler import kernel
 from gatheory.sim.lanes import below, convert, load, repeat, store, where
 from gatheory.sim.layout import LANES, TILE, Indices, Plan, Tables, Words, Workspace
-from gatheory.sim.selection import draw_parents
 from gatheory.sim.statistics import sum_of
-from gatheory.sim.streams import fill_coins, fill_equal_coins, fill_halves, fill_words, next_uniform
+from gatheory.sim.streams import (
+    advance,
+    close_lanes,
+    fill_coins,
+    fill_equal_coins,
+    fill_halves,
+    fill_words,
+    next_uniform,
+    open_lanes,
+)
+from gatheory.sim.wheel import draw_parents
 
 _U = np.uint64
 _LOW_HALF = 0xFFFFFFFF
@@ -40,8 +51,17 @@ def breed(plan: Plan, work: Workspace, population: Words, children: Words) -> No
 @kernel
 def _cross(plan: Plan, work: Workspace, population: Words, children: Words) -> None:
     """Uniform crossover. Mating m makes child m and, if paired, its complement."""
-    stride, words, parents, masks = plan.stride, plan.words, work.parents, work.masks
+    stride, words, masks = plan.stride, plan.words, work.masks
     matings = plan.genomes // 2 if plan.paired else plan.genomes
+    if plan.bias == 0.5 and stride > LANES:
+        # Long rows wait for memory, and making their masks meanwhile costs nothing.
+        state = open_lanes(work.stream)
+        for mating in range(matings):
+            for block in range(0, stride, 2 * LANES):
+                wide_mask, state = advance(state)
+                _mate(plan, work.parents, population, children, mating, block, wide_mask)
+        close_lanes(work.stream, state)
+        return
     per_tile = max(1, TILE // words)
     for first in range(0, matings, per_tile):
         count = min(per_tile, matings - first)
@@ -49,15 +69,29 @@ def _cross(plan: Plan, work: Workspace, population: Words, children: Words) -> N
             fill_words(work.stream, masks, count * words)
         else:
             fill_equal_coins(work.stream, plan.bias, work.chances, masks, count * words)
-        for block in range(0, stride, LANES):
+        for block in range(0, words, LANES):
             for mating in range(first, first + count):
-                a = load(population, parents[_U(2 * mating)] * stride + block, LANES)
-                b = load(population, parents[_U(2 * mating + 1)] * stride + block, LANES)
-                # A mask may run into the next one, but only over padding, where a equals b.
-                swapped = (a ^ b) & load(masks, (mating - first) * words + block, LANES)
-                store(children, mating * stride + block, b ^ swapped)
-                if plan.paired:
-                    store(children, (matings + mating) * stride + block, a ^ swapped)
+                # A mask may run into the next one, but only over padding, where parents agree.
+                mask = load(masks, (mating - first) * words + block, LANES)
+                _mate(plan, work.parents, population, children, mating, block, mask)
+
+
+@kernel
+def _mate(
+    plan: Plan,
+    parents: Indices,
+    population: Words,
+    children: Words,
+    mating: int,
+    block: int,
+    mask: Any,
+) -> None:
+    a = load(population, parents[_U(2 * mating)] * plan.stride + block, mask)
+    b = load(population, parents[_U(2 * mating + 1)] * plan.stride + block, mask)
+    swapped = (a ^ b) & mask
+    store(children, mating * plan.stride + block, b ^ swapped)
+    if plan.paired:
+        store(children, (plan.genomes // 2 + mating) * plan.stride + block, a ^ swapped)
 
 
 @kernel
@@ -66,7 +100,7 @@ def _weigh_sites(plan: Plan, tickets: Indices, population: Words, word: int, out
     sums = repeat(np.uint32(0), 64)
     for index in range(plan.genomes):
         bits = population[_U(index * plan.stride + word)]
-        sums = sums + where(bits, repeat(tickets[index], 64))
+        sums = sums + where(bits, repeat(tickets[index], 64), 0)
     store(out, 0, convert(sums, np.float64))
 
 
@@ -99,7 +133,7 @@ def _permute_columns(plan: Plan, work: Workspace, population: Words, children: W
             fill_halves(work.stream, work.parents, 64)
             draws = convert(load(work.parents, 0, 64), np.uint64)
             bits = below((draws * np.uint32(size - child)) >> 32, ones_left)
-            ones_left = ones_left - where(bits, repeat(_U(1), 64))
+            ones_left = ones_left - where(bits, repeat(_U(1), 64), 0)
             children[_U(child * plan.stride + word)] = bits
 
 

@@ -1,7 +1,7 @@
 """A short vector type for Numba, so that kernels do not depend on auto-vectorisation.
 
-LLVM lowers these vectors to whatever the processor has. Reductions run in a fixed order and no
-operation is fused, so the width of the hardware changes no result. Arithmetic and bitwise
+LLVM lowers these vectors to whatever the processor has. Reductions run in a fixed order and nothing
+is fused implicitly, so the width of the hardware changes no result. Arithmetic and bitwise
 operators work lane by lane, with a scalar allowed on the right. Nothing checks bounds: arrays
 are padded to whole vectors.
 """
@@ -34,9 +34,10 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
-def _pick(builder: Any, vector: Any, indices: list[int]) -> Any:
+def _pick(builder: Any, vector: Any, indices: list[int], second: Any = None) -> Any:
+    """Gather lanes by position from `vector` followed by `second`, which defaults to zeros."""
     order = ir.Constant(ir.VectorType(_INDEX, len(indices)), indices)
-    return builder.shuffle_vector(vector, vector, order)
+    return builder.shuffle_vector(vector, second or ir.Constant(vector.type, None), order)
 
 
 def _as_lanes(context: Any, builder: Any, value: Any, source: Any, lanes: Lanes) -> Any:
@@ -124,17 +125,21 @@ def _reduction(combine: Callable[[Any, Any, Any, Lanes], Any]) -> Any:
     return intrinsic(reduce)
 
 
-def _unary(name: str) -> Any:
-    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        value, kind = signature.args[0], args[0].type
-        suffix = "i64"
-        if isinstance(value, Lanes):
-            suffix = f"v{value.count}{'f' if value.is_float else 'i'}64"
-        declared = ir.FunctionType(kind, [kind])
-        function = cgutils.get_or_insert_function(builder.module, declared, f"llvm.{name}.{suffix}")
-        return builder.call(function, args)
+def _call(builder: Any, name: str, kind: Any, args: list[Any]) -> Any:
+    """Call one of LLVM's own functions on a word, or on lanes of 64 bits."""
+    suffix = "i64"
+    if isinstance(kind, Lanes):
+        suffix = f"v{kind.count}{'f' if kind.is_float else 'i'}64"
+    declared = ir.FunctionType(args[0].type, [arg.type for arg in args])
+    function = cgutils.get_or_insert_function(builder.module, declared, f"llvm.{name}.{suffix}")
+    return builder.call(function, args)
 
+
+def _unary(name: str) -> Any:
     def apply(typing: Any, value: Any) -> Any:
+        def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return _call(builder, name, value, args)
+
         return (value if isinstance(value, Lanes) else types.int64)(value), code
 
     return intrinsic(apply)
@@ -148,6 +153,38 @@ popcount, square_root = _unary("ctpop"), _unary("sqrt")
 
 
 @intrinsic
+def unzip(typing: Any, left: Any, right: Any) -> Any:
+    """Return the even and the odd lanes of `left` followed by `right`."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        parts = [_pick(builder, args[0], [*range(i, 2 * left.count, 2)], args[1]) for i in (0, 1)]
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.UniTuple(left, 2)(left, left), code
+
+
+@intrinsic
+def multiply_add(typing: Any, left: Any, right: Any, addend: Any) -> Any:
+    """Return `left * right + addend` for lanes of doubles, rounded once."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        last = _as_lanes(context, builder, args[2], addend, left)
+        return _call(builder, "fma", left, [args[0], args[1], last])
+
+    return left(left, left, addend), code
+
+
+@intrinsic
+def minimum(typing: Any, left: Any, right: Any) -> Any:
+    """Return the smaller of each pair of lanes."""
+
+    def emit(builder: Any, first: Any, second: Any, lanes: Lanes) -> Any:
+        return builder.select(_compare(builder, "<", first, second, lanes), first, second)
+
+    return left(left, right), _lanewise(emit)
+
+
+@intrinsic
 def maximum(typing: Any, left: Any, right: Any) -> Any:
     """Return the larger of each pair of lanes."""
     return left(left, right), _lanewise(_larger)
@@ -155,8 +192,8 @@ def maximum(typing: Any, left: Any, right: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def load(typing: Any, array: Any, start: Any, count: Any) -> Any:
-    """Return `array[start : start + count]`; `count` must be a constant."""
-    lanes = Lanes(array.dtype, count.literal_value)
+    """Return `array[start : start + count]`; `count` is a constant, or lanes to match."""
+    lanes = Lanes(array.dtype, count.count if isinstance(count, Lanes) else count.literal_value)
 
     def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, signature, args, lanes), align=1)
@@ -186,15 +223,17 @@ def repeat(typing: Any, value: Any, count: Any) -> Any:
 
 
 @intrinsic
-def where(typing: Any, bits: Any, lanes: Any) -> Any:
-    """Keep lane i where bit i of the word is set, and make it zero elsewhere."""
+def where(typing: Any, bits: Any, lanes: Any, otherwise: Any) -> Any:
+    """Take lane i from `lanes` where bit i of the word is set, else from `otherwise`."""
 
     def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         word = builder.trunc(args[0], ir.IntType(lanes.count))
         flags = builder.bitcast(word, ir.VectorType(ir.IntType(1), lanes.count))
-        return builder.select(flags, args[1], ir.Constant(args[1].type, None))
+        return builder.select(
+            flags, args[1], _as_lanes(context, builder, args[2], otherwise, lanes)
+        )
 
-    return lanes(bits, lanes), code
+    return lanes(bits, lanes, otherwise), code
 
 
 @intrinsic

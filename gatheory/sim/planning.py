@@ -36,7 +36,7 @@ def make_plan(experiment: Experiment) -> Plan:
     return Plan(
         length=experiment.problem.length,
         words=words,
-        stride=_round_up(words, LANES),
+        stride=LANES if words <= LANES else _round_up(words, 2 * LANES),
         population=experiment.population,
         genomes=experiment.genomes,
         generations=experiment.generations,
@@ -136,7 +136,7 @@ def make_workspace(plan: Plan, tables: Tables) -> Workspace:
         keys=_aligned(2 * len(tables.rank_probabilities), float),
         order=_aligned(2 * size, np.uint32),
         edges=_aligned(size, np.uint64),
-        guide=_aligned(4 * size, np.uint32),
+        guide=_aligned(8 * size, np.uint32),
         parents=_aligned(2 * size, np.uint32),
     )
 

@@ -8,7 +8,18 @@ from gatheory.model import schedules
 from gatheory.model.curves import Floats
 from gatheory.sim import layout
 from gatheory.sim.compiler import kernel, subroutine
-from gatheory.sim.lanes import convert, load, maximum, popcount, repeat, store, total, where
+from gatheory.sim.lanes import (
+    convert,
+    load,
+    maximum,
+    minimum,
+    popcount,
+    repeat,
+    store,
+    total,
+    unzip,
+    where,
+)
 from gatheory.sim.layout import LANES, TILE, Plan, Tables, Words, Workspace
 from gatheory.sim.statistics import highest, sum_of
 from gatheory.sim.streams import fill_equal_coins, fill_words, next_word
@@ -74,19 +85,25 @@ def _storage_error(plan: Plan, patterns: Words, population: Words, row: int) -> 
             bits = load(patterns, word * width + first, LANES) ^ population[np.uint64(row + word)]
             differing = differing + popcount(bits)
         shortfall = maximum(convert(differing, np.float64) * 2.0 - plan.length, 0.0)
-        cost = (
-            shortfall * shortfall if plan.square_error else maximum(shortfall * -1.0, -1.0) * -1.0
-        )
-        errors = errors + where((1 << min(LANES, plan.patterns - first)) - 1, cost)
+        cost = shortfall * shortfall if plan.square_error else minimum(shortfall, 1.0)
+        errors = errors + where((1 << min(LANES, plan.patterns - first)) - 1, cost, 0.0)
     return total(errors) / (plan.length if plan.square_error else 1)
 
 
 @kernel
-def _count_ones(plan: Plan, population: Words, row: int) -> Any:
-    ones = popcount(load(population, row, LANES))
-    for block in range(LANES, plan.stride, LANES):
-        ones = ones + popcount(load(population, row + block, LANES))
-    return ones
+def _add_neighbours(left: Any, right: Any) -> Any:
+    even, odd = unzip(left, right)
+    return even + odd
+
+
+@kernel
+def _count_four_rows(population: Words, at: int, stride: int) -> Any:
+    """Return the ones in a vector of each of four rows, as two partial counts per row."""
+    a, b = load(population, at, LANES), load(population, at + stride, LANES)
+    c, d = load(population, at + 2 * stride, LANES), load(population, at + 3 * stride, LANES)
+    return _add_neighbours(
+        _add_neighbours(popcount(a), popcount(b)), _add_neighbours(popcount(c), popcount(d))
+    )
 
 
 @kernel
@@ -113,7 +130,7 @@ def find_phenotypes(
             plus = repeat(0.0, 64)
             for word in range(plan.words):
                 bits = population[np.uint64(index * stride + word)]
-                plus = plus + where(bits, load(work.site_weights, 64 * word, 64))
+                plus = plus + where(bits, load(work.site_weights, 64 * word, 64), 0.0)
             out[index] = all_minus + 2 * total(plus)
     elif plan.problem == layout.STORAGE:
         for index in range(plan.genomes):
@@ -125,12 +142,12 @@ def find_phenotypes(
                 plan, tables.marked, population, index * stride, -1
             )
     else:
-        # Two counts share each lane, which halves the work of adding lanes up.
-        for index in range(0, plan.genomes, 2):
-            second = _count_ones(plan, population, (index + 1) * stride)
-            both = total(_count_ones(plan, population, index * stride) + (second << 32))
-            out[index] = 2 * (both & 0xFFFFFFFF) - plan.length
-            out[index + 1] = 2 * (both >> 32) - plan.length
+        for first in range(0, plan.genomes, LANES):
+            ones = repeat(np.uint64(0), LANES)
+            for at in range(first * stride, (first + 1) * stride, LANES):
+                later = _count_four_rows(population, at + 4 * stride, stride)
+                ones = ones + _add_neighbours(_count_four_rows(population, at, stride), later)
+            store(out, first, convert(ones, np.float64) * 2.0 - plan.length)
 
 
 @kernel

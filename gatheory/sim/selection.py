@@ -1,4 +1,4 @@
-"""From fitness to selection weights, and from weights to parents."""
+"""From fitness to selection weights."""
 
 import math
 from typing import Any
@@ -8,10 +8,17 @@ import numpy as np
 from gatheory.model.curves import Floats
 from gatheory.sim import layout
 from gatheory.sim.compiler import kernel, subroutine
-from gatheory.sim.lanes import load, maximum, reinterpret, repeat, store
+from gatheory.sim.lanes import (
+    load,
+    maximum,
+    multiply_add,
+    reinterpret,
+    repeat,
+    store,
+)
 from gatheory.sim.layout import LANES, Indices, Plan, Tables, Words, Workspace
-from gatheory.sim.statistics import highest, sum_of
-from gatheory.sim.streams import add_normals, fill_halves, next_word, shuffle
+from gatheory.sim.statistics import highest
+from gatheory.sim.streams import add_normals, shuffle
 
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(9, -1, -1))
 _ROUNDER = 1.5 * 2.0**52  # Adding this leaves the nearest integer in the lowest bits.
@@ -26,7 +33,7 @@ def _exp(x: Any) -> Any:
     rest = x - (exponent - _ROUNDER) * math.log(2)
     series = repeat(_TAYLOR[0], LANES)
     for coefficient in _TAYLOR[1:]:
-        series = series * rest + coefficient
+        series = multiply_add(series, rest, coefficient)
     scale = reinterpret(exponent, np.uint64) << 52
     return reinterpret(reinterpret(series, np.uint64) + scale, np.float64)
 
@@ -94,53 +101,3 @@ def _merge_sort(keys: Floats, items: Indices, size: int) -> int:
                 left, right = left + 1 - second, right + second
         source, target, width = target, source, 2 * width
     return source
-
-
-@kernel
-def draw_parents(plan: Plan, work: Workspace, count: int) -> None:
-    """Fill `work.parents` with `count` genomes, picked in proportion to their weights."""
-    edges, guide, parents = work.edges, work.guide, work.parents
-    shift = _build_wheel(work.weights, plan.genomes, edges, guide)
-    if plan.universal:
-        pointer, spacing = next_word(work.stream) >> _U(1), _U(2**63 - 1) // _U(count)
-        pointer %= spacing
-        for index in range(count):
-            parents[index] = (pointer + _U(index) * spacing) >> _U(31)
-        shuffle(work.stream, parents, count)
-    else:
-        fill_halves(work.stream, parents, count)
-    for index in range(count):
-        spin = _U(parents[index])
-        pick = _U(guide[spin >> shift])
-        pick += _U(spin >= edges[pick])  # Often needed, so done without a branch.
-        while spin >= edges[pick]:
-            pick += _U(1)
-        parents[index] = pick
-
-
-@kernel
-def _build_wheel(weights: Floats, size: int, edges: Words, guide: Indices) -> Any:
-    """Lay the weights out on a wheel of 2^32 positions, with a guide to its equal cells.
-
-    Member i owns the positions below `edges[i]`; `guide` names the owner of each cell's first
-    position. Return the shift that turns a position into its cell.
-    """
-    shift = _U(31)
-    while _U(2**32) >> shift < _U(2 * size):
-        shift -= _U(1)
-    scale = 2.0**62 / sum_of(weights, size)
-    covered, cell, round_up = _U(2**29), _U(0), (_U(1) << shift) - _U(1)
-    for index in range(size):
-        covered += _U(np.int64(weights[index] * scale))
-        edge = covered >> _U(30)
-        edges[index] = edge
-        stop = (edge + round_up) >> shift
-        # Writing too far is harmless and spares a branch: the next member overwrites it.
-        owner = repeat(np.uint32(index), 16)
-        store(guide, cell, owner)
-        while cell + _U(16) < stop:
-            cell += _U(16)
-            store(guide, cell, owner)
-        cell = stop
-    edges[size - 1] = 2**32
-    return shift

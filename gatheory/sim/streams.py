@@ -16,7 +16,7 @@ from gatheory.sim.lanes import (
     convert,
     equal,
     load,
-    maximum,
+    minimum,
     popcount,
     reinterpret,
     repeat,
@@ -31,7 +31,7 @@ _U = np.uint64
 
 
 @kernel
-def _step(state: Any) -> Any:
+def advance(state: Any) -> Any:
     """Advance SFC64, as scalars or as lanes. Return its output and its new state."""
     a, b, c, counter = state
     output = a + b + counter
@@ -40,12 +40,14 @@ def _step(state: Any) -> Any:
 
 
 @kernel
-def _load_state(stream: Words) -> Any:
+def open_lanes(stream: Words) -> Any:
+    """Take the state of the lanes into registers, for `advance`."""
     return load(stream, 0, 16), load(stream, 16, 16), load(stream, 32, 16), load(stream, 48, 16)
 
 
 @kernel
-def _store_state(stream: Words, state: Any) -> None:
+def close_lanes(stream: Words, state: Any) -> None:
+    """Put the state of the lanes back."""
     store(stream, 0, state[0])
     store(stream, 16, state[1])
     store(stream, 32, state[2])
@@ -77,28 +79,28 @@ def seed_stream(stream: Words, key: Words, run: int, scratch: Words) -> None:
 @kernel
 def fill_words(stream: Words, out: Words, count: int) -> None:
     """Fill `out` with at least `count` random words, 16 at a time."""
-    state = _load_state(stream)
+    state = open_lanes(stream)
     for start in range(0, count, GENERATORS):
-        output, state = _step(state)
+        output, state = advance(state)
         store(out, start, output)
-    _store_state(stream, state)
+    close_lanes(stream, state)
 
 
 @kernel
 def fill_halves(stream: Words, out: Indices, count: int) -> None:
     """Fill `out` with at least `count` random 32-bit numbers, 32 at a time."""
-    state = _load_state(stream)
+    state = open_lanes(stream)
     for start in range(0, count, 2 * GENERATORS):
-        output, state = _step(state)
+        output, state = advance(state)
         store(out, start, reinterpret(output, np.uint32))
-    _store_state(stream, state)
+    close_lanes(stream, state)
 
 
 @kernel
 def next_word(stream: Words) -> Any:
     """Return one random word."""
     state = stream[_SINGLE], stream[_SINGLE + 1], stream[_SINGLE + 2], stream[_SINGLE + 3]
-    output, state = _step(state)
+    output, state = advance(state)
     stream[_SINGLE], stream[_SINGLE + 1], stream[_SINGLE + 2], stream[_SINGLE + 3] = state
     return output
 
@@ -117,12 +119,11 @@ def fill_coins(
 
     Sixteen random bits settle all but one toss in 65,536; that one draws 53 more.
     """
-    scaled = load(chances, 0, 64) * 65536.0
-    capped = maximum(scaled * -1.0, -65535.0) * -1.0
+    capped = minimum(load(chances, 0, 64) * 65536.0, 65535.0)
     cuts = convert(convert(capped, np.uint32), np.uint16)
-    state = _load_state(stream)
+    state = open_lanes(stream)
     for index in range(count):
-        output, state = _step(state)
+        output, state = advance(state)
         draws = reinterpret(output, np.uint16)
         word, ties = below(draws, cuts), equal(draws, cuts)
         while ties:
@@ -132,7 +133,7 @@ def fill_coins(
                 word |= bit
             ties ^= bit
         out[_U(start + index * step)] = word
-    _store_state(stream, state)
+    close_lanes(stream, state)
 
 
 @kernel
