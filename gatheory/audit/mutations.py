@@ -73,8 +73,9 @@ def _at_rate(
         for length in sorted({case.length for case in inputs})
     }
     by_length = ", ".join(f"{value:.3g} at length {length}" for length, value in rates.items())
-    name = f"rate={by_length if callable(rate) else f'{rate:g}'}{', redraw=True' * redraw}"
-    share = 0.5 if redraw else 1.0
+    name, share = f"rate={by_length}" if callable(rate) else f"rate={rate:g}", 1.0
+    if redraw:
+        name, share = f"{name}, redraw=True", 0.5
     return SiteLaw(
         with_probability(name, probability), inputs, probability, lambda n: share * rates[n]
     )

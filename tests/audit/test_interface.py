@@ -141,7 +141,7 @@ def test_the_decorator_makes_items_that_share_alpha(pytester):
             check()
         """
     )
-    result = pytester.runpytest_subprocess("-v")
+    result = pytester.runpytest("-v")
     result.assert_outcomes(passed=1, failed=1)
     result.stdout.fnmatch_lines(
         ["*mutation-flip-rate=0.1] PASSED*", "*seed 3*probability 0.005)", "*site rate: *"]
