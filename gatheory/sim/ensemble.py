@@ -6,12 +6,11 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Annotated, NamedTuple
 
 import numpy as np
 from msgspec import Meta
-from numpy.typing import NDArray
 from tqdm import tqdm
 
 import gatheory
@@ -21,7 +20,7 @@ from gatheory.model.experiment import Experiment
 from gatheory.model.operators import NoCrossover, NoSelection
 from gatheory.model.problems import OneMax
 from gatheory.model.record import Size, checked
-from gatheory.sim.layout import Plan
+from gatheory.sim.layout import Flag, Plan
 from gatheory.sim.moments import Moments
 from gatheory.sim.observers import Observer
 from gatheory.sim.planning import bytes_per_run, make_plan
@@ -121,6 +120,7 @@ def _block_size(plan: Plan, kept: int) -> int:
     return max(1, min(2**25 // effort, 2**22 // results))
 
 
+@cache
 def _compile() -> None:
     """Compile or load the kernels on the calling thread, where Ctrl-C can reach."""
     _summarise_block(_SMALLEST, 0, (), (), range(1))
@@ -142,7 +142,7 @@ def _summarise_block(
     keep: tuple[int, ...],
     observers: tuple[Observer, ...],
     block: range,
-    stop: NDArray[np.uint8] | None = None,
+    stop: Flag | None = None,
 ) -> _Summary:
     runs = run_block(experiment, seed, block, keep=keep, stop=stop)
     samples = runs.rows.reshape(len(block), -1)

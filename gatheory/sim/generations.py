@@ -9,7 +9,7 @@ from gatheory.model.curves import Floats
 from gatheory.sim import layout
 from gatheory.sim.breeding import breed, mutate
 from gatheory.sim.compiler import entry_point, kernel
-from gatheory.sim.layout import Plan, Tables, Words, Workspace
+from gatheory.sim.layout import Flag, Plan, Tables, Words, Workspace
 from gatheory.sim.problems import (
     batch_size,
     draw_population,
@@ -47,7 +47,7 @@ def evolve(
     first_run: int,
     starts: Words,
     out: Output,
-    stop: NDArray[np.uint8],
+    stop: Flag,
 ) -> int:
     """Run the GA once per row of `out`. Row r of `starts`, if any, is run r's first population."""
     for run in range(len(out.rows)):
@@ -58,8 +58,8 @@ def evolve(
         if len(starts):
             for word in range(starts.shape[1]):
                 population[word] = starts[run % len(starts), word]
-        elif not draw_population(plan, tables, work, population):
-            return NO_START
+        elif not draw_population(plan, tables, work, population, stop):
+            return STOPPED if stop[0] else NO_START
         kept = 0
         for generation in range(plan.generations + 1):
             if stop[0]:

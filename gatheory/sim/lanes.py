@@ -96,6 +96,10 @@ def _larger(builder: Any, left: Any, right: Any, lanes: Lanes) -> Any:
     return builder.select(_compare(builder, ">", left, right, lanes), left, right)
 
 
+def _smaller(builder: Any, left: Any, right: Any, lanes: Lanes) -> Any:
+    return builder.select(_compare(builder, "<", left, right, lanes), left, right)
+
+
 def _sum(builder: Any, left: Any, right: Any, lanes: Lanes) -> Any:
     return (builder.fadd if lanes.is_float else builder.add)(left, right)
 
@@ -135,21 +139,19 @@ def _call(builder: Any, name: str, kind: Any, args: list[Any]) -> Any:
     return builder.call(function, args)
 
 
-def _unary(name: str) -> Any:
-    def apply(typing: Any, value: Any) -> Any:
-        def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return _call(builder, name, value, args)
-
-        return (value if isinstance(value, Lanes) else types.int64)(value), code
-
-    return intrinsic(apply)
-
-
 # Comparisons return a word with bit i set where lane i holds.
 below, equal = _comparison("<"), _comparison("==")
-# Reductions and these functions take 64-bit lanes; `popcount` takes a single word too.
 total, largest = _reduction(_sum), _reduction(_larger)
-popcount, square_root = _unary("ctpop"), _unary("sqrt")
+
+
+@intrinsic
+def popcount(typing: Any, value: Any) -> Any:
+    """Count the set bits of a word, or of each 64-bit lane."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, "ctpop", value, args)
+
+    return (value if isinstance(value, Lanes) else types.int64)(value), code
 
 
 @intrinsic
@@ -177,11 +179,7 @@ def multiply_add(typing: Any, left: Any, right: Any, addend: Any) -> Any:
 @intrinsic
 def minimum(typing: Any, left: Any, right: Any) -> Any:
     """Return the smaller of each pair of lanes."""
-
-    def emit(builder: Any, first: Any, second: Any, lanes: Lanes) -> Any:
-        return builder.select(_compare(builder, "<", first, second, lanes), first, second)
-
-    return left(left, right), _lanewise(emit)
+    return left(left, right), _lanewise(_smaller)
 
 
 @intrinsic

@@ -13,6 +13,7 @@ from gatheory.model.curves import Floats
 
 Words = NDArray[np.uint64]
 Indices = NDArray[np.uint32]
+Flag = NDArray[np.uint8]  # one element, which another thread may set
 
 LANES = 8  # 64-bit numbers in a vector
 ROW_GROUP = 16  # rows that the site counter adds at a time

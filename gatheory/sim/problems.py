@@ -20,7 +20,7 @@ from gatheory.sim.lanes import (
     unzip,
     where,
 )
-from gatheory.sim.layout import LANES, TILE, Plan, Tables, Words, Workspace
+from gatheory.sim.layout import LANES, TILE, Flag, Plan, Tables, Words, Workspace
 from gatheory.sim.statistics import highest, sum_of
 from gatheory.sim.streams import fill_equal_coins, fill_words, next_word
 
@@ -53,14 +53,16 @@ def draw_problem(plan: Plan, tables: Tables, work: Workspace) -> None:
 
 
 @kernel
-def draw_population(plan: Plan, tables: Tables, work: Workspace, population: Words) -> bool:
-    """Fill the population with random genomes; return False if `start_below` is out of reach."""
+def draw_population(
+    plan: Plan, tables: Tables, work: Workspace, population: Words, stop: Flag
+) -> bool:
+    """Fill the population with random genomes; return False on giving up, or if told to stop."""
     used = TILE
     for row in range(0, plan.genomes * plan.stride, plan.stride):
         for attempt in range(MOST_REJECTIONS + 1):
-            if attempt == MOST_REJECTIONS:
+            if attempt == MOST_REJECTIONS or stop[0]:
                 return False
-            for block in range(0, plan.stride, LANES):
+            for block in range(0, plan.words, LANES):
                 if used + LANES > TILE:
                     fill_words(work.stream, work.random, TILE)
                     used = 0

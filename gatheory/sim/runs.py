@@ -11,7 +11,7 @@ from gatheory.model.errors import GatheoryError
 from gatheory.model.experiment import Experiment
 from gatheory.sim import planning
 from gatheory.sim.generations import NO_START, Output, evolve
-from gatheory.sim.layout import Plan, Words
+from gatheory.sim.layout import Flag, Plan, Words
 from gatheory.sim.problems import MOST_REJECTIONS
 
 
@@ -57,7 +57,7 @@ def run_block(
     *,
     keep: Sequence[int] = (),
     start: ArrayLike | None = None,
-    stop: NDArray[np.uint8] | None = None,
+    stop: Flag | None = None,
 ) -> Runs:
     """Simulate the numbered `runs` on this thread.
 
@@ -74,6 +74,8 @@ def run_block(
         phenotypes=np.empty((len(runs), len(kept), plan.genomes)),
         site_weights=np.empty((len(runs), len(tables.site_weights) if len(kept) else 0)),
     )
+    if start is None and _start_is_hopeless(plan):
+        raise _no_start(plan)
     status = evolve(
         plan,
         tables,
@@ -87,11 +89,25 @@ def run_block(
         np.zeros(1, np.uint8) if stop is None else stop,
     )
     if status == NO_START:
-        raise GatheoryError(
-            f"start_below {plan.start_below:g} is out of reach: {MOST_REJECTIONS:,} random "
-            f"genomes in a row had at least that error; a typical one has {plan.patterns / 2:g}"
-        )
+        raise _no_start(plan)
     return Runs(experiment, output)
+
+
+def _start_is_hopeless(plan: Plan) -> bool:
+    """Bound the share of genomes below `start_below`, to refuse at once what sampling cannot."""
+    if plan.start_below == np.inf:
+        return False
+    ties = 0 if plan.square_error or plan.length % 2 else (2 * np.pi * plan.length) ** -0.5
+    shortfall = max(plan.patterns * (0.5 - ties) - plan.start_below, 0)
+    spread = plan.patterns * (1.5 if plan.square_error else 0.25)
+    return shortfall**2 / (2 * spread) > np.log(MOST_REJECTIONS)
+
+
+def _no_start(plan: Plan) -> GatheoryError:
+    return GatheoryError(
+        f"start_below {plan.start_below:g} is out of reach: about one random genome in "
+        f"{MOST_REJECTIONS:,}, or fewer, has so little error; a typical one has {plan.patterns / 2:g}"
+    )
 
 
 def _packed_starts(plan: Plan, start: ArrayLike | None) -> Words:

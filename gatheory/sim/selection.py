@@ -9,9 +9,12 @@ from gatheory.model.curves import Floats
 from gatheory.sim import layout
 from gatheory.sim.compiler import kernel, subroutine
 from gatheory.sim.lanes import (
+    below,
+    equal,
     load,
     maximum,
     multiply_add,
+    popcount,
     reinterpret,
     repeat,
     store,
@@ -88,7 +91,16 @@ def _weigh_by_rank(
 @kernel
 def _merge_sort(keys: Floats, items: Indices, size: int) -> int:
     """Sort stably between the two halves of the arrays; return where the result starts."""
-    source, target, width = 0, size, 1
+    # Runs of 64 are sorted by counting, in one vector comparison per key.
+    for start in range(0, size, 64):
+        run, count = load(keys, start, 64), min(64, size - start)
+        present = ~_U(0) >> _U(64 - count)
+        for index in range(count):
+            key, earlier = keys[start + index], (_U(1) << _U(index)) - _U(1)
+            before = (below(run, key) & present) | (equal(run, key) & earlier)
+            place = _U(size + start + popcount(before))
+            keys[place], items[place] = key, items[start + index]
+    source, target, width = size, 0, 64
     while width < size:
         for start in range(0, size, 2 * width):
             left, stop = source + start, source + min(start + 2 * width, size)
