@@ -68,6 +68,10 @@ class Estimate:
         skew = self.skew * np.sign(factor)
         return replace(self, mean=self.mean * factor, se=self.se * np.abs(factor), skew=skew)
 
+    def shifted(self, offset: float | Floats) -> Self:
+        """Add an exact offset to the quantity."""
+        return replace(self, mean=self.mean + offset)
+
     def __repr__(self) -> str:
         values = np.array2string(self.mean, precision=4, threshold=6, edgeitems=2)
         return f"Estimate(mean={values}, points={len(self.mean)}, runs={self.runs})"

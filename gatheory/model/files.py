@@ -7,10 +7,14 @@ from pathlib import Path
 from gatheory.model.errors import GatheoryError
 
 
-def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
+def write_atomically(
+    path: str | os.PathLike[str], content: str | bytes, *, make_folder: bool = False
+) -> None:
     """Write beside `path` and rename, so that a kill or a full disk leaves the old file whole."""
     data = content.encode() if isinstance(content, str) else content
     try:
+        if make_folder:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
         if Path(path).exists() and not Path(path).is_file():
             Path(path).write_bytes(data)  # A pipe or a device must be written to, not replaced.
         else:

@@ -40,7 +40,7 @@ def write_reference(path: Path, curves: Curves) -> None:
         for x, mean, se, skew in rows:
             writer.writerow([name, f"{x:.10g}", f"{mean:.10g}", f"{se:.3g}", f"{skew:.2g}"])
     body = text.getvalue()
-    write_atomically(path, f"{body}{_CHECKSUM}{_digest(body)}\n")
+    write_atomically(path, f"{body}{_CHECKSUM}{_digest(body)}\n", make_folder=True)
 
 
 def read_reference(path: Path, **made_for: Any) -> Curves:

@@ -1,0 +1,1 @@
+"""Maps from macroscopic state to macroscopic state. Equation numbers are from Rattray (1996)."""

@@ -1,0 +1,98 @@
+"""Sites in classes of equal weight, so that nothing grows with the length of a genome."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gatheory.model.curves import Floats
+from gatheory.model.problems import Diploid, Paramagnet, Perceptron, Problem, SubsetSum, Switching
+
+_GROUPS, _NODES_PER_GROUP = 4, 3
+
+
+@dataclass(frozen=True)
+class Sites:
+    """`counts[c]` sites have weight `weights[c]`. Counts need not be whole."""
+
+    weights: Floats
+    counts: Floats
+
+    @property
+    def length(self) -> float:
+        """The number of sites."""
+        return float(self.counts.sum())
+
+    def total(self, power: int, values: Floats | float = 1.0) -> float:
+        """Return the sum over sites of J^power times a value per class."""
+        return float(np.sum(self.counts * self.weights**power * values))
+
+    def cumulants(self, moments: Floats) -> Floats:
+        """Return the cumulants of independent sites, (4.10), given the mean tau to tau^4."""
+        m1, m2, m3, m4 = moments
+        each = m1, 1 - m2, -2 * (m1 - m3), -2 * (1 - 4 * m2 + 3 * m4)
+        return np.array([self.total(order, value) for order, value in enumerate(each, 1)])
+
+
+def sites_of(problem: Problem) -> Sites:
+    """Return a problem's classes. Marked sites (dominant, or due to flip) are the first class."""
+    length = problem.length
+    if isinstance(problem, Paramagnet | SubsetSum):
+        if problem.weights is None:
+            nodes, masses = np.polynomial.legendre.leggauss(_GROUPS * _NODES_PER_GROUP)
+            return Sites((nodes + 1) / 2, masses * length / 2)
+        # Flipping a weight's sign only renames the two alleles.
+        groups = np.array_split(np.sort(np.abs(problem.weights)), min(_GROUPS, length))
+        return Sites(*np.hstack([_gauss_rule(group) for group in groups]))
+    marked = problem.dominant_sites if isinstance(problem, Diploid) else None
+    marked = problem.flip_count if isinstance(problem, Switching) else marked
+    counts = np.array([length] if marked is None else [marked, length - marked], float)
+    return Sites(
+        np.full(len(counts), 1 / length if isinstance(problem, Perceptron) else 1.0), counts
+    )
+
+
+def _gauss_rule(values: Floats) -> Floats:
+    """Return a few nodes and counts with the same low moments as sorted `values`."""
+    distinct = np.unique(values, return_counts=True)
+    if len(distinct[0]) <= _NODES_PER_GROUP:
+        return np.array(distinct, float)
+    # Golub and Welsch: diagonalise multiplication by x on the polynomials of low degree.
+    scaled = (values - values[0]) / np.ptp(values)
+    basis, _ = np.linalg.qr(np.vander(scaled, _NODES_PER_GROUP, increasing=True))
+    nodes, vectors = np.linalg.eigh(basis.T @ (basis * scaled[:, None]))
+    return np.array([values[0] + np.ptp(values) * nodes, len(values) * vectors[0] ** 2])
+
+
+def powers_of(tau: Floats, mass: Floats) -> Floats:
+    """Return the mean tau to tau^4 in each class, from nodes along the last axis."""
+    square = tau * tau
+    return np.sum(np.array([tau, square, square * tau, square * square]) * mass, -1)
+
+
+@dataclass(frozen=True)
+class Genotypes:
+    """What a member can carry at one site: two alleles or, if diploid, three pairs of them.
+
+    Genotype g adds `values[g, c]` to the phenotype at a site of class c.
+    """
+
+    values: Floats
+
+    @property
+    def alleles(self) -> Floats:
+        """The mean allele that each genotype passes on, ready to broadcast over class and node."""
+        return np.linspace(1, -1, len(self.values))[:, None, None]
+
+    def probabilities(self, tau: Floats) -> Floats:
+        """Return genotype by class by node, for mean alleles `tau` and random mating."""
+        plus, minus = (1 + tau) / 2, (1 - tau) / 2
+        pairs = len(self.values) == 3
+        return np.array([plus * plus, 2 * plus * minus, minus * minus] if pairs else [plus, minus])
+
+
+def genotypes_of(problem: Problem, sites: Sites) -> Genotypes:
+    """Return the terms of (4.1), or of (7.1) for a diploid."""
+    if not isinstance(problem, Diploid):
+        return Genotypes(np.array([sites.weights, -sites.weights]))
+    dominance = np.array([0] if problem.dominant_sites is None else [1, -1])
+    return Genotypes(np.array([sites.weights, dominance, -sites.weights]))
