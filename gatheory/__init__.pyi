@@ -1,4 +1,5 @@
 from . import audit as audit
+from . import size as size
 from .model.curves import Curves as Curves
 from .model.curves import Estimate as Estimate
 from .model.errors import GatheoryError as GatheoryError
@@ -24,7 +25,19 @@ from .model.problems import Perceptron as Perceptron
 from .model.problems import Storage as Storage
 from .model.problems import SubsetSum as SubsetSum
 from .model.problems import Switching as Switching
+from .plot import plot_curves as plot_curves
+from .plot import plot_verdict as plot_verdict
 from .sim.ensemble import simulate as simulate
+from .sim.observers import AlleleMeans as AlleleMeans
+from .sim.observers import Histogram as Histogram
+from .stats.bands import AtLeast as AtLeast
+from .stats.bands import AtMost as AtMost
+from .stats.bands import Exact as Exact
+from .stats.bands import Factor as Factor
+from .stats.bands import Percent as Percent
+from .stats.comparison import Comparison as Comparison
+from .stats.comparison import judge as judge
+from .stats.verdict import Verdict as Verdict
 from .theory.prediction import predict as predict
 
 __version__: str

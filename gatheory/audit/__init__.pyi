@@ -5,3 +5,4 @@ from .crossovers import crossover as crossover
 from .mutations import mutation as mutation
 from .report import Report as Report
 from .selections import selection as selection
+from .whole_runs import whole_run as whole_run

@@ -174,7 +174,9 @@ def _chances(scheme: Scheme, fitness: Floats) -> Floats:
         case Proportional():
             return fitness / fitness.sum()
         case Boltzmann(strength=strength):
-            return softmax(directional_beta(strength, fitness.var()) * (fitness - fitness.max()))
+            return softmax(
+                directional_beta(strength, float(fitness.var())) * (fitness - fitness.max())
+            )
         case NoSelection():
             return np.full(len(fitness), 1 / len(fitness))
     _, level, equals = np.unique(fitness, return_inverse=True, return_counts=True)

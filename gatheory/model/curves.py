@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gatheory.model.errors import unknown
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,12 +27,16 @@ class Observer(Protocol):
 
 @dataclass(frozen=True)
 class Histogram:
-    """The phenotype density in `bins` equal bins from `low` to `high`: curves `density_<g>`."""
+    """The phenotype density in `bins` equal bins from `low` to `high`: curves `density_<g>`.
+
+    If `centred`, phenotypes are measured from the mean of their own population.
+    """
 
     generations: tuple[int, ...]
     low: float
     high: float
     bins: int = 50
+    centred: bool = False
 
     def __post_init__(self) -> None:
         if not (self.low < self.high and self.bins >= 1):
@@ -43,6 +47,8 @@ class Histogram:
         centres = self.low + width * (np.arange(self.bins) + 0.5)
         for generation in self.generations:
             phenotypes = runs.phenotypes(generation)
+            if self.centred:
+                phenotypes = phenotypes - phenotypes.mean(1, keepdims=True)
             counts = _sum_by_bin((phenotypes - self.low) / width, 1.0, self.bins)
             yield f"density_{generation}", centres, counts / (width * phenotypes.shape[1])
 

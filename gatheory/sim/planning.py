@@ -82,7 +82,8 @@ def _problem_fields(experiment: Experiment) -> dict[str, Any]:
 def make_tables(experiment: Experiment) -> Tables:
     """Return the experiment's lookup tables."""
     plan, selection, nothing = make_plan(experiment), experiment.selection, np.empty(0)
-    errors = ranks = nothing
+    errors: Floats = nothing
+    ranks: Floats = nothing
     if plan.problem == layout.PERCEPTRON:
         overlaps = np.linspace(1, -1, plan.length + 1)
         finite = plan.batch or plan.population_ratio
@@ -157,7 +158,7 @@ def stream_key(experiment: Experiment, seed: int) -> Words:
     """Return the key of an ensemble. A longer run shares it, and so extends a shorter one."""
     digest = hashlib.sha256(experiment.but(generations=0).to_json().encode()).digest()
     sequence = np.random.SeedSequence(seed, spawn_key=[int.from_bytes(digest)])
-    return sequence.generate_state(3, np.uint64)
+    return sequence.generate_state(3, np.uint64).astype(np.uint64)
 
 
 def pack(bits: ArrayLike, stride: int) -> Words:

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from gatheory.model import schedules
-from gatheory.model.curves import Floats
 from gatheory.sim import layout
-from gatheory.sim.compiler import kernel, subroutine
+from gatheory.sim.compiler import kernel
 from gatheory.sim.lanes import (
     convert,
     load,
@@ -22,7 +21,7 @@ from gatheory.sim.lanes import (
 )
 from gatheory.sim.layout import LANES, TILE, Flag, Plan, Tables, Words, Workspace
 from gatheory.sim.statistics import highest, sum_of
-from gatheory.sim.streams import fill_equal_coins, fill_words, next_word
+from gatheory.sim.streams import binomial, fill_words, next_word
 
 # A random start gives up after this many rejections in a row.
 MOST_REJECTIONS = 1_000_000
@@ -197,18 +196,5 @@ def examine_perceptrons(plan: Plan, tables: Tables, work: Workspace, batch: int)
         wrong_weights = (plan.length - int(work.phenotypes[index])) >> 1
         error = tables.error_probabilities[wrong_weights]
         if batch:
-            error = _binomial(work.stream, batch, error, work.chances, work.random)
+            error = binomial(work.stream, batch, error, work.chances, work.random)
         work.fitness[index] = -error
-
-
-@subroutine
-def _binomial(stream: Words, trials: int, chance: float, chances: Floats, coins: Words) -> float:
-    heads = 0
-    for done in range(0, trials, 64 * TILE):
-        tosses = min(64 * TILE, trials - done)
-        words = (tosses + 63) >> 6
-        fill_equal_coins(stream, chance, chances, coins, words)
-        coins[0] >>= np.uint64(64 * words - tosses)
-        for word in range(words):
-            heads += popcount(coins[word])
-    return heads

@@ -106,7 +106,7 @@ def _start_is_hopeless(plan: Plan) -> bool:
 def _no_start(plan: Plan) -> GatheoryError:
     return GatheoryError(
         f"start_below {plan.start_below:g} is out of reach: about one random genome in "
-        f"{MOST_REJECTIONS:,}, or fewer, has so little error; a typical one has {plan.patterns / 2:g}"
+        f"{MOST_REJECTIONS:,}, or fewer, has so little error; the mean is {plan.patterns / 2:g}"
     )
 
 

@@ -143,17 +143,57 @@ def fill_equal_coins(stream: Words, chance: float, chances: Floats, out: Words, 
     fill_coins(stream, chances, out, 0, 1, count)
 
 
+@kernel
+def _normal_pair(stream: Words) -> tuple[float, float]:
+    """Marsaglia's polar method."""
+    x = y = radius = 0.0
+    while not 0 < radius < 1:
+        x, y = 2 * next_uniform(stream) - 1, 2 * next_uniform(stream) - 1
+        radius = x * x + y * y
+    scale = math.sqrt(-2 * math.log(radius) / radius)
+    return scale * x, scale * y
+
+
 @subroutine
 def add_normals(stream: Words, values: Floats, count: int, deviation: float) -> None:
-    """Add independent Gaussian noise to `values`, by Marsaglia's polar method."""
+    """Add independent Gaussian noise to `values`."""
     for index in range(0, count, 2):
-        x = y = radius = 0.0
-        while not 0 < radius < 1:
-            x, y = 2 * next_uniform(stream) - 1, 2 * next_uniform(stream) - 1
-            radius = x * x + y * y
-        scale = deviation * math.sqrt(-2 * math.log(radius) / radius)
-        values[index] += scale * x
-        values[index + 1] += scale * y
+        x, y = _normal_pair(stream)
+        values[index] += deviation * x
+        values[index + 1] += deviation * y
+
+
+@subroutine
+def _gamma(stream: Words, shape: int) -> float:
+    """Marsaglia and Tsang's method."""
+    d = shape - 1 / 3
+    while True:
+        x, _ = _normal_pair(stream)
+        root = 1 + x / math.sqrt(9 * d)
+        v = root * root * root
+        if v > 0 and math.log(next_uniform(stream)) < x * x / 2 + d * (1 - v + math.log(v)):
+            return d * v
+
+
+@subroutine
+def binomial(stream: Words, trials: int, chance: float, chances: Floats, coins: Words) -> int:
+    """Return the number of heads in `trials` tosses. `chances` and `coins` are scratch."""
+    heads = 0
+    while trials > 4096:
+        # The middle one of so many uniform numbers is a beta variable, and settles half of them.
+        lower = trials // 2 + 1
+        middle = _gamma(stream, lower)
+        middle /= middle + _gamma(stream, trials + 1 - lower)
+        if middle < chance:
+            heads, trials, chance = heads + lower, trials - lower, (chance - middle) / (1 - middle)
+        else:
+            trials, chance = lower - 1, chance / middle
+    words = (trials + 63) >> 6
+    fill_equal_coins(stream, chance, chances, coins, words)
+    coins[0] >>= _U(64 * words - trials)
+    for word in range(words):
+        heads += popcount(coins[word])
+    return heads
 
 
 @subroutine

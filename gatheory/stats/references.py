@@ -64,7 +64,7 @@ def read_reference(path: Path, **made_for: Any) -> Curves:
     estimates = {}
     for name, rows in groupby(csv.reader(lines[table_start + 1 :]), key=lambda row: row[0]):
         axis, mean, se, skew = np.array([row[1:] for row in rows], float).T
-        estimates[name] = Estimate(axis, mean, se, skew, header["runs"])
+        estimates[name] = Estimate(axis, mean, se, skew, int(header["runs"]))
     return Curves(estimates, header)
 
 

@@ -8,7 +8,8 @@ from gatheory.model.curves import Floats
 REACH = 8.5  # standard deviations; no population has a member beyond
 
 
-def _shape(cumulants: Floats) -> tuple[Floats, Floats]:
+def shape_of(cumulants: Floats) -> tuple[Floats, Floats]:
+    """Return the skewness and the excess kurtosis."""
     return cumulants[2] / cumulants[1] ** 1.5, cumulants[3] / cumulants[1] ** 2
 
 
@@ -26,7 +27,7 @@ def normal_nodes(step: float, reach: float = REACH) -> tuple[Floats, Floats]:
 
 def gram_charlier(cumulants: Floats, phenotypes: Floats) -> Floats:
     """Return the density (2.11). It has the given cumulants, but can dip below zero."""
-    (skew, kurtosis), spread = _shape(cumulants), np.sqrt(cumulants[1])
+    (skew, kurtosis), spread = shape_of(cumulants), np.sqrt(cumulants[1])
     x = (phenotypes - cumulants[0]) / spread
     series = 1 + skew / 6 * x * (x * x - 3) + kurtosis / 24 * (x * x * (x * x - 6) + 3)
     return normal(x) * series / spread
@@ -34,7 +35,7 @@ def gram_charlier(cumulants: Floats, phenotypes: Floats) -> Floats:
 
 def gram_charlier_cdf(cumulants: Floats, phenotypes: Floats) -> Floats:
     """Return the integral of (2.11) up to each phenotype."""
-    skew, kurtosis = _shape(cumulants)
+    skew, kurtosis = shape_of(cumulants)
     x = (phenotypes - cumulants[0]) / np.sqrt(cumulants[1])
     return ndtr(x) - normal(x) * (skew / 6 * (x * x - 1) + kurtosis / 24 * x * (x * x - 3))
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import gammaincinv, ndtr
 
 from gatheory.model.curves import Floats
-from gatheory.theory.density import as_cdf, closest_square, normal
+from gatheory.theory.density import as_cdf, closest_square
 from gatheory.theory.sites import Genotypes, Sites
 
 _OFFSETS, _OFFSET_MASS = np.polynomial.hermite_e.hermegauss(5)
@@ -20,13 +20,12 @@ class Summit:
     def __init__(self, genotypes: Genotypes, sites: Sites, tau: Floats) -> None:
         scale = np.sqrt(sites.total(2))
         strongest = 12 * np.sqrt(sites.length)
-        self._tilts = (
-            np.append(np.linspace(-2.9, -0.1, 8), np.geomspace(0.1, strongest, 48)) / scale
-        )
+        gentle = np.linspace(-3.55, 5.95, 96)
+        self._tilts = np.append(gentle, np.geomspace(6.1, max(strongest, 7), 48)) / scale
         values = genotypes.values[:, :, None, None]
         exponents = values * self._tilts
         top = exponents.max(0)
-        chances = genotypes.probabilities(tau + 0 * sites.weights[:, None])[..., None]
+        chances = genotypes.probabilities(tau)[..., None]
         tilted = chances * np.exp(np.maximum(exponents - top, -500))
         norm = tilted.sum(0)
         mean = np.sum(tilted * values, 0) / norm
@@ -35,17 +34,23 @@ class Summit:
         tables = np.array([np.log(norm) + top, mean, variance, variance * steps**2])
         self._tables = (tables * sites.counts[:, None, None]).reshape(4, -1, len(self._tilts))
 
-    def best(self, mass: Floats, size: int) -> float:
-        """Return the expected best of `size` members, given the masses of tau by class."""
+    def best(self, mass: Floats, size: int, stretch: float, skew: float, kurtosis: float) -> float:
+        """Return the expected best of `size` members, given the masses of tau by class.
+
+        Linkage between sites multiplies the standard deviation by `stretch`, and adds `skew` and
+        `kurtosis`. It changes how likely each phenotype is, but not which can occur.
+        """
         tilts = self._tilts
         generating, level, variance, stepped = mass.ravel() @ self._tables
         variance = np.maximum(variance, 1e-300)
-        # Lugannani and Rice, with Daniels's correction for a lattice of the typical step.
+        # Barndorff-Nielsen's normal score, with Daniels's correction for the typical lattice step.
         step = np.sqrt(np.maximum(stepped, 1e-300) / variance)
-        root = np.sign(tilts) * np.sqrt(np.maximum(2 * (tilts * level - generating), 1e-300))
+        root = np.sign(tilts) * np.sqrt(np.maximum(2 * (tilts * level - generating), 1e-20))
         scaled = 2 * np.sinh(np.clip(tilts * step / 2, -300, 300)) / step * np.sqrt(variance)
-        all_below = as_cdf(ndtr(root) + normal(root) * (1 / root - 1 / scaled)) ** size
-        return float(level[-1] - np.trapezoid(all_below, level))
+        score = (root + np.log(scaled / root) / root) / stretch
+        x = np.clip(score, -3, 3)
+        score -= skew / 6 * (x * x - 1) + kurtosis / 24 * x * (x * x - 3)  # Cornish and Fisher
+        return float(level[-1] - np.trapezoid(as_cdf(ndtr(score)) ** size, level))
 
 
 def closest_among_duplicates(

@@ -4,6 +4,7 @@ import numpy as np
 
 from gatheory.model.curves import Floats
 from gatheory.theory.binomial import binomial
+from gatheory.theory.sites import Genotypes
 
 
 class FrequencyGrid:
@@ -44,3 +45,37 @@ class FrequencyGrid:
             mass, kept = mass @ self._resampling, kept * (1 - 1 / self.size)
         part = self.size * (1 - (1 - loss) / kept)
         return mass + part * (mass @ self._resampling - mass)
+
+
+def tilt(
+    genotypes: Genotypes, tau: Floats, counts: Floats, gain: float, curvature: float
+) -> Floats:
+    """Return each `tau` after selection that raises the mean phenotype by `gain`.
+
+    `counts` are the numbers of sites, by class and node. A genotype that deviates by d from its
+    site's mean has the weight exp(y d + `curvature` d^2 / 2), as in (4.31) without curvature.
+    """
+    values, chances = genotypes.values[:, :, None], genotypes.probabilities(tau)
+    deviation = values - np.sum(chances * values, 0)
+    own = np.sum(chances * deviation**2, 0)
+    # Selection is scaled by a run's variance, which a site that varies there adds its own to.
+    variance = max(np.sum(counts * own), 1e-12 * own.max())
+    lever = deviation * np.sqrt(variance / (variance + own))
+    bent = chances * np.exp(np.maximum(curvature * lever**2 / 2, -50))
+    # Near the optimum, four cumulants can promise a gain that the large weights cannot deliver.
+    # An unbounded y would take it from the small ones, so y stays near its linear estimate.
+    y, bound = (
+        0.0,
+        3 * abs(gain) / max(np.sum(counts * chances * deviation * lever), variance / 100),
+    )
+    for _ in range(40):  # Newton's method
+        exponents = y * lever
+        tilted = bent * np.exp(np.maximum(exponents - exponents.max(0), -300))
+        tilted /= tilted.sum(0)
+        shift = np.sum(tilted * deviation, 0)
+        miss = gain - np.sum(counts * shift)
+        slope = np.sum(counts * np.sum(tilted * (deviation - shift) * lever, 0))
+        previous, y = y, np.clip(y + miss / max(slope, 1e-9 * variance), -bound, bound)
+        if abs(y - previous) * np.sqrt(variance) < 1e-9:
+            break
+    return np.sum(tilted * genotypes.alleles, 0)

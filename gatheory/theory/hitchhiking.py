@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from gatheory.model.curves import Floats
-from gatheory.theory.selection import select
+from gatheory.theory.selection import Members, select
 from gatheory.theory.weights import boltzmann
 
 _GAUSSIAN = np.array([0.0, 1, 0, 0])
@@ -26,23 +25,26 @@ class Hitchhiking:
         self._cohorts = np.empty((6, 0))
 
     def drift(
-        self, duplication: float, tilt: float, linkage: float, lead: float, variances: Floats
+        self, members: Members, duplication: float, gain: float, narrowing: float, linkage: float
     ) -> float:
         """Advance a generation, and return its drift, of which `duplication` is the new part.
 
-        `tilt` is the gain per unit of variance, and `linkage` the share of an association that
-        survives crossover and mutation. `lead` is how far the mean of members picked twice lies
-        above the selected mean. `variances` are the phenotype's, before and after selection.
+        Selection among these `members` raised the mean by `gain` and multiplied the variance by
+        `narrowing`. The share `linkage` of an association survives crossover and mutation.
         """
         own, leads, spreads, earned, fading, counted = self._cohorts
-        earned += tilt * fading
-        fading *= linkage * min(variances[1] / variances[0], 1)
+        earned += gain / members.unit**2 * fading
+        fading *= linkage * min(narrowing, 1)
         total = own + 2 * earned * leads + earned**2 * spreads
         reached = np.exp(np.interp(total, self._variances, self._log_sums))
         inherited = np.sum(reached - counted)
         counted[:] = reached
         variance = np.interp(np.log(duplication), self._log_sums, self._variances)
         start = np.exp(np.interp(variance, self._variances, self._log_sums))
-        newest = [variance, lead, variances[1], 0, linkage, start]
+        # The mean and variance of the phenotype among members picked once, and picked twice.
+        means, squares = np.transpose([members.moments(power)[:2] for power in (1, 2)])
+        once, twice = (squares - means**2) * members.unit**2
+        lead = (means[1] - means[0]) * members.unit
+        newest = [variance, lead, max(2 * twice - once, 0), 0, linkage, start]
         self._cohorts = np.column_stack([self._cohorts[:, -_MEMORY:], newest])
         return float(duplication + inherited)

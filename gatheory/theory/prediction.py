@@ -14,7 +14,7 @@ from gatheory.model.problems import Storage
 from gatheory.model.record import checked
 from gatheory.theory import refined, storage, thesis
 from gatheory.theory.recording import Row
-from gatheory.theory.region import check_covered, check_inside
+from gatheory.theory.region import check_course, check_covered, check_inside
 
 Model = Literal["refined", "thesis"]
 
@@ -30,9 +30,12 @@ def predict(experiment: Experiment, model: Model = "refined") -> Curves:
     if model not in ("refined", "thesis"):
         raise GatheoryError(unknown("model", model, ["refined", "thesis"]))
     check_covered(experiment)
-    if model == "refined":
-        check_inside(experiment)
-    return iterate(experiment, model)
+    if model == "thesis":
+        return iterate(experiment, model)
+    check_inside(experiment)
+    curves = iterate(experiment, model)
+    check_course(experiment, curves)
+    return curves
 
 
 def iterate(experiment: Experiment, model: Model) -> Curves:

@@ -13,12 +13,13 @@ from gatheory.model.curves import Floats
 from gatheory.model.experiment import Experiment
 from gatheory.model.operators import RankBased
 from gatheory.model.problems import Diploid, SubsetSum, Switching
-from gatheory.theory import cumulants, operators, weights
+from gatheory.theory import operators, weights
+from gatheory.theory.density import shape_of
 from gatheory.theory.extremes import Summit, closest_among_duplicates
-from gatheory.theory.frequencies import FrequencyGrid
+from gatheory.theory.frequencies import FrequencyGrid, tilt
 from gatheory.theory.hitchhiking import Hitchhiking
 from gatheory.theory.recording import Row, shared_statistics
-from gatheory.theory.selection import Members, select, select_infinite
+from gatheory.theory.selection import select, select_infinite
 from gatheory.theory.sites import genotypes_of, powers_of, sites_of
 
 
@@ -28,9 +29,8 @@ def trajectory(experiment: Experiment) -> Iterator[Row]:
     for generation in count():
         if isinstance(experiment.problem, Switching) and generation == experiment.problem.flip_at:
             model.flip_first_class()
-        row = model.draw_population(generation)
-        yield row
-        model.breed(row["k1"], row["k2"])
+        yield model.draw_population(generation)
+        model.breed()
 
 
 class _Model:
@@ -45,166 +45,149 @@ class _Model:
         self.hitchhiking = Hitchhiking(self.size)
         self.share = _rank_share(experiment)
         # The pool: each class's distribution of tau, and the phenotype's cumulants.
-        self.tau = np.zeros((len(self.sites.counts), 1))
-        self.mass = np.ones_like(self.tau)
-        self.pool = self.sites.cumulants(powers_of(self.tau, self.mass))
+        self.tau: Floats = np.zeros((len(self.sites.counts), 1))
+        self.mass: Floats = np.ones_like(self.tau)
+        self.pool = self._unlinked_pool()
         self.least_variance = 1e-10 * self.pool[1]  # Without mutation, it tends to zero.
         self.pair_skew = 0.0  # the part of K3 from terms with a repeated site
+        self.linkage_scatter = 0.0  # the relative variance of K2 between runs, due to linkage
         self.wander = 0.0  # the variance of K1 between runs
 
+    def _unlinked_pool(self) -> Floats:
+        return self.sites.cumulants(powers_of(self.tau, self.mass))
+
+    def _unlinked_trait(self, tau: Floats, mass: Floats) -> Floats:
+        trait = self.genotypes.cumulants(tau, mass) @ self.sites.counts
+        trait[1] = max(trait[1], self.least_variance)
+        return trait
+
     def flip_first_class(self) -> None:
-        excess = self.pool - self.sites.cumulants(powers_of(self.tau, self.mass))
+        """Change the sign of some weights. Bit-simulated crossover has left no linkage."""
         self.tau[0] *= -1
-        overlap = (1 - 2 * self.sites.counts[0] / self.sites.length) ** cumulants.ORDERS
-        self.pool = self.sites.cumulants(powers_of(self.tau, self.mass)) + overlap * excess
+        self.pool = self._unlinked_pool()
+        self.pool[1] = max(self.pool[1], self.least_variance)
 
     def draw_population(self, generation: int) -> Row:
         """Sample the pool, and return the statistics of the sample."""
-        experiment, sites, problem = self.experiment, self.sites, self.experiment.problem
         moments = powers_of(self.tau, self.mass)
-        row = shared_statistics(experiment, generation, self.pool, sites, moments)
         self.sampled = self.grid.sample(self.tau, self.mass)
         self.scatter = self._scatter(moments)
-        self.trait = self._diploid_fitness() if isinstance(problem, Diploid) else self.pool
-        if isinstance(problem, SubsetSum):
-            identity = sites.total(0, np.sum(self.mass * np.log((1 + self.tau**2) / 2), 1))
-            row["best"] = (
-                closest_among_duplicates(
-                    _tamed(self.pool),
-                    problem.target,
-                    self.size,
-                    identity,
-                    self.scatter,
-                    self.wander,
-                )
-                / -problem.length
-            )
-        else:
-            # The sites of the sample are a little less varied than the pool, and unlinked.
-            unlinked = self._unlinked_trait(self.grid.tau + 0 * self.tau[:, :1], self.sampled)
-            lead = self.summit.best(self.sampled, self.size) - unlinked[0]
-            best = self.trait[0] + lead * np.sqrt(self.trait[1] / unlinked[1])
-            row["best"] = min(best, sites.total(1))
-        row["batch"] = weights.evaluation(experiment, row["k1"], row["k2"]).batch
-        return row
+        # What selection acts on: the phenotype or, for a diploid, the fitness of two gametes.
+        diploid = isinstance(self.experiment.problem, Diploid)
+        self.trait = _tamed(self._unlinked_trait(self.tau, self.mass) if diploid else self.pool)
+        self.unlinked = _tamed(self._unlinked_trait(self.grid.tau, self.sampled))
+        row = shared_statistics(self.experiment, generation, self.pool, self.sites, moments)
+        self.now = weights.evaluation(self.experiment, row["k1"], row["k2"], discrete=True)
+        return row | {"best": self._best(), "batch": self.now.batch}
 
     def _scatter(self, moments: Floats) -> float:
-        """Return the squared relative spread of the pool's variance between runs."""
+        """Return the relative variance of K2 between runs, due to allele frequencies."""
         sites, (_, m2, _, m4) = self.sites, moments
         variance, spread = sites.total(2, 1 - m2), sites.total(4, m4 - m2 * m2)
         if getattr(self.experiment.problem, "weights", ()) is None:  # redrawn for each run
             spread += sites.total(4, (1 - m2) ** 2) - variance**2 / sites.length
         return float(np.clip(spread / max(variance, self.least_variance) ** 2, 1e-6, 1e6))
 
-    def _unlinked_trait(self, tau: Floats, mass: Floats) -> Floats:
-        chances = np.moveaxis(self.genotypes.probabilities(tau), 0, -1)
-        each = cumulants.of_distribution(self.genotypes.values.T[:, None], chances)
-        return np.maximum(
-            np.sum(each * mass, -1) @ self.sites.counts,
-            [-np.inf, self.least_variance, -np.inf, -np.inf],
-        )
+    def _best(self) -> float:
+        problem, trait, size = self.experiment.problem, self.trait, self.size
+        if isinstance(problem, SubsetSum):
+            identity = self.sites.total(0, np.sum(self.mass * np.log((1 + self.tau**2) / 2), 1))
+            runs = identity, self.scatter, self.wander
+            return -closest_among_duplicates(trait, problem.target, size, *runs) / problem.length
+        unlinked = self.unlinked
+        stretch = np.sqrt(trait[1] / unlinked[1]) * _mean_root(self.linkage_scatter)
+        skew, kurtosis = np.subtract(shape_of(trait), shape_of(unlinked))
+        lead = self.summit.best(self.sampled, size, stretch, skew, kurtosis) - unlinked[0]
+        return float(min(trait[0] + max(lead, 0), self.sites.total(1)))
 
-    def _diploid_fitness(self) -> Floats:
-        return self._unlinked_trait(self.tau, self.mass)
-
-    def breed(self, k1: float, k2: float) -> None:
+    def breed(self) -> None:
         """Turn the sampled population into the next pool."""
-        experiment, sites, size = self.experiment, self.sites, self.size
-        trait, gamma = _tamed(self.trait), 1 - 2 * experiment.mutation
-        members = self._members(trait, k1, k2)
-        infinite = select_infinite(members)
-        selected, duplication = select(members, size)
+        experiment, trait, size = self.experiment, self.trait, self.size
+        if self.share:
+            members = weights.by_quantile(trait, self.share, self.now.fitness, self.sites.total(1))
+        else:
+            members = weights.boltzmann(trait, self.now.beta, self.now.fitness)
+        infinite, (selected, duplication) = select_infinite(members), select(members, size)
         if isinstance(experiment.selection, RankBased):  # Ranks fix both of these exactly.
             selected[0] = infinite[0]
             duplication = float(np.sum(experiment.selection.rank_probabilities(size) ** 2))
-        gain = (selected[0] - trait[0]) * self._mean_spread(trait)
-        relaxation = operators.relaxation(experiment.crossover)
-        drift = self.hitchhiking.drift(
-            duplication,
-            tilt=gain / trait[1],
-            linkage=(1 - relaxation[1]) * gamma**2,
-            lead=members.duplicated_mean() - infinite[0],
-            variances=np.array([trait[1], selected[1]]),
-        )
+        gain = (selected[0] - trait[0]) * self._mean_spread()
+        gamma, relaxation = 1 - 2 * experiment.mutation, operators.relaxation(experiment.crossover)
+        linkage = (1 - relaxation[1]) * gamma**2  # the share that outlives a generation
+
+        drift = self.hitchhiking.drift(members, duplication, gain, selected[1] / trait[1], linkage)
         # Drawing the population has already caused a drift of 1 / genomes.
-        extra = (min(drift, 0.9) * size - 1) / (experiment.genomes - 1)
-        self.mass = self.grid.drift(self.sampled, max(extra, 0))
-        self.tau = self._tilted(gain, _curvature(trait, infinite))
-        moments = powers_of(self.tau, self.mass)
-        unlinked = sites.cumulants(moments)
+        further = (min(drift, 0.9) * size - 1) / (experiment.genomes - 1)
+        self.mass = self.grid.drift(self.sampled, max(further, 0))
+        gain += self._beyond_four_cumulants(_equivalent_tilt(trait, gain))
+        counts = self.mass * self.sites.counts[:, None]
+        self.tau = tilt(self.genotypes, self.grid.tau, counts, gain, _curvature(trait, infinite))
+
+        unlinked = self._unlinked_pool()
         pool = operators.cross(self.pool + selected - trait, experiment.crossover, unlinked)
-        # The term that (4.9c) omits. It is the skew that comes from having a finite population.
+        # The term that (4.9c) omits: the skew that comes from having a finite population.
         pair_skew = self.pair_skew + selected[2] - infinite[2] * (1 - 3 / size)
         pool[0], pool[2] = unlinked[0], pool[2] + (relaxation[2] - relaxation[1]) * pair_skew
-        self.pair_skew = pair_skew * (1 - relaxation[1]) * gamma**3
-        self.pool = operators.mutate(pool, experiment.mutation, sites, moments)
-        self.tau *= gamma
+        moments = powers_of(self.tau, self.mass)
+        self.pool = operators.mutate(pool, experiment.mutation, self.sites, moments)
         self.pool[1] = max(self.pool[1], self.least_variance)
+        self.tau *= gamma
+
+        self.pair_skew = pair_skew * linkage * gamma
+        self.linkage_scatter = (self.linkage_scatter + 2 * duplication) * linkage**2
         # Selection pulls a stray mean back only in runs where some site still varies.
-        varying = -np.expm1(-sites.total(0, self.sampled[:, 1:-1].sum(1)))
+        varying = -np.expm1(-self.sites.total(0, self.sampled[:, 1:-1].sum(1)))
         pull = varying * (1 - (infinite[1] / trait[1]) ** 2)
         self.wander = gamma**2 * (self.wander * (1 - pull) + drift * selected[1])
 
-    def _members(self, trait: Floats, k1: float, k2: float) -> Members:
-        now = weights.evaluation(self.experiment, k1, k2, discrete=True)
-        if self.share:
-            return weights.by_quantile(trait, self.share, now.fitness, self.sites.total(1))
-        return weights.boltzmann(trait, now.beta, now.fitness)
+    def _beyond_four_cumulants(self, y: float) -> float:
+        """Return what the sites gain under a tilt y, less what four tamed cumulants say they do."""
+        values = self.genotypes.values[:, :, None]
+        chances = self.genotypes.probabilities(self.grid.tau)
+        tilted = chances * np.exp(np.maximum(y * values - np.max(y * values, 0), -300))
+        shifts = np.sum((tilted / tilted.sum(0) - chances) * values, 0)
+        exact = self.sites.counts @ np.sum(shifts * self.sampled, 1)
+        return float(exact - y * _gain_per_tilt(self.unlinked, y))
 
-    def _mean_spread(self, trait: Floats) -> float:
+    def _mean_spread(self) -> float:
         """Return E sqrt(k2) / sqrt(E k2), since the gain goes as each run's own spread."""
         if isinstance(self.experiment.problem, SubsetSum):
             return 1.0
-        scatter, genomes = self.scatter, self.experiment.genomes
+        scatter, genomes = self.scatter + self.linkage_scatter, self.experiment.genomes
         if not self.share:  # Boltzmann selection scales by the spread of the sample itself.
-            scatter += 2 / (genomes - 1) + max(trait[3] / trait[1] ** 2, -1) / genomes
-        shape = 1 / scatter
-        return float(np.exp(gammaln(shape + 0.5) - gammaln(shape)) / np.sqrt(shape))
+            scatter += 2 / (genomes - 1) + shape_of(self.trait)[1] / genomes
+        return _mean_root(scatter)
 
-    def _tilted(self, gain: float, curvature: float) -> Floats:
-        """Return each node's tau under the weight exp(y R + curvature R^2 / 2) with this gain.
 
-        Without curvature this is (4.31).
-        """
-        values = self.genotypes.values[:, :, None]
-        chances = self.genotypes.probabilities(self.grid.tau + 0 * values[0])
-        deviation = values - np.sum(chances * values, 0)
-        # A run in which this site varies has the site's variance on top of the average.
-        variance = self.trait[1]
-        felt = variance / (variance + np.sum(chances * deviation**2, 0))
-        bent = chances * np.exp(np.maximum(curvature * felt * deviation**2 / 2, -50))
-        counts, y = self.mass * self.sites.counts[:, None], 0.0
-        stride, lever = 1 / np.ptp(values), deviation * np.sqrt(felt)
-        for _ in range(40):
-            exponents = y * lever
-            tilted = bent * np.exp(np.maximum(exponents - exponents.max(0), -300))
-            tilted /= tilted.sum(0)
-            shift = np.sum(tilted * deviation, 0)
-            miss = gain - np.sum(counts * shift)
-            slope = np.sum(counts * np.sum(tilted * (deviation - shift) * lever, 0))
-            if abs(miss) < 1e-9 * np.sqrt(self.trait[1]) or not slope > 0:
-                break
-            y += np.clip(miss / slope, -stride - abs(y) / 2, stride + abs(y) / 2)
-        return np.sum(tilted * self.genotypes.alleles, 0)
+def _mean_root(variance: float) -> float:
+    """Return the mean square root of a gamma variable with mean 1 and this variance."""
+    shape = 1 / max(variance, 1e-6)
+    return float(np.exp(gammaln(shape + 0.5) - gammaln(shape)) / np.sqrt(shape))
 
 
 def _tamed(pool: Floats) -> Floats:
     """Limit skewness and kurtosis to what a Gram-Charlier density can follow."""
-    units = np.sqrt(pool[1]) ** cumulants.ORDERS
-    return np.clip(
-        pool,
-        [-np.inf, 0, -1.5 * units[2], -1.5 * units[3]],
-        [np.inf, np.inf, 1.5 * units[2], 3 * units[3]],
-    )
+    skew, kurtosis = np.clip(shape_of(pool), -1.5, [1.5, 3])
+    return np.array([pool[0], pool[1], skew * pool[1] ** 1.5, kurtosis * pool[1] ** 2])
+
+
+def _gain_per_tilt(pool: Floats, y: float) -> float:
+    """Return (4.32) over y, kept positive."""
+    return float(max(pool[1] + y * (pool[2] / 2 + y * pool[3] / 6), pool[1] / 3))
+
+
+def _equivalent_tilt(pool: Floats, gain: float) -> float:
+    """Return the y at which the weight exp(y R) gives this gain."""
+    y = 0.0
+    for _ in range(6):
+        y = gain / _gain_per_tilt(pool, y)
+    return y
 
 
 def _curvature(before: Floats, after: Floats) -> float:
-    """Return the curvature of log weight that explains what a plain tilt does not of the variance."""
-    gain, tilt = after[0] - before[0], 0.0
-    _, k2, k3, k4 = before
-    for _ in range(3):
-        tilt = gain / max(k2 + tilt * (k3 / 2 + tilt * k4 / 6), k2 / 2)
-    tilted_variance = max(k2 + tilt * (k3 + tilt * k4 / 2), k2 / 4)
+    """Return the curvature of log weight that explains the variance lost beyond a plain tilt."""
+    (_, k2, k3, k4), y = before, _equivalent_tilt(before, after[0] - before[0])
+    tilted_variance = max(k2 + y * (k3 + y * k4 / 2), k2 / 4)
     return float(min(after[1] / tilted_variance - 1, 0) / k2)
 
 

@@ -1,9 +1,24 @@
 """Which experiments the theory covers, and where the refined model was found accurate."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gatheory.model.curves import Curves
 from gatheory.model.errors import TheoryError
 from gatheory.model.experiment import Experiment, Noise
-from gatheory.model.operators import BitSimulated, Boltzmann, NoCrossover, NoSelection
-from gatheory.model.problems import Diploid, Storage, Switching
+from gatheory.model.operators import (
+    BitSimulated,
+    Boltzmann,
+    NoCrossover,
+    NoSelection,
+    Tournament,
+    Truncation,
+    Uniform,
+)
+from gatheory.model.problems import Diploid, Perceptron, Storage, SubsetSum, Switching
+from gatheory.theory.weights import evaluation
 
 
 def check_covered(experiment: Experiment) -> None:
@@ -31,5 +46,122 @@ def _uncovered(experiment: Experiment) -> str:
     return ""
 
 
-def check_inside(e):
-    pass
+class _Limit(NamedTuple):
+    name: str
+    value: float
+    low: float
+    high: float = np.inf
+
+
+def check_inside(experiment: Experiment) -> None:
+    """Raise, naming a parameter, unless the refined model was found accurate for such settings."""
+    storage = isinstance(experiment.problem, Storage)
+    for limit in _storage_limits(experiment) if storage else _limits(experiment):
+        _enforce(limit)
+
+
+def check_course(experiment: Experiment, curves: Curves) -> None:
+    """Raise if noise, which grows against a shrinking variance, leaves the region on the way."""
+    if isinstance(experiment.problem, Storage):
+        return
+    states = list(zip(curves["k1"].mean, curves["k2"].mean, strict=True))[:-1]
+    scaled = (
+        experiment
+        if isinstance(experiment.selection, Boltzmann)
+        else experiment.but(selection=Boltzmann(0.5))
+    )
+    worst = 0.0
+    for k1, k2 in states:
+        now = evaluation(scaled, k1, k2)
+        worst = max(worst, now.beta**2 * now.fitness.variance(np.array([k1]))[0])
+    source = "batch" if isinstance(experiment.problem, Perceptron) else "noise"
+    most = min(
+        np.log(experiment.population / 15),
+        2 if isinstance(experiment.crossover, BitSimulated) else 1,
+    )
+    _enforce(
+        _Limit(f"(beta sigma)^2 at its worst, set by {source} and population,", worst, 0, most)
+    )
+
+
+def _enforce(limit: _Limit) -> None:
+    if not limit.low * (1 - 1e-9) <= limit.value <= limit.high * (1 + 1e-9):
+        allowed = (
+            f"from {limit.low:.4g} to {limit.high:.4g}"
+            if limit.high < np.inf
+            else f"at least {limit.low:.4g}"
+        )
+        raise _outside(f"{limit.name} is {limit.value:.4g}, and must be {allowed}")
+
+
+def _outside(reason: str) -> TheoryError:
+    return TheoryError(
+        f"outside the region where the refined model is accurate to 2.5%: {reason}. Use simulate, "
+        'or model="thesis" for the thesis\'s equations at any accuracy'
+    )
+
+
+def _limits(experiment: Experiment) -> Iterator[_Limit]:
+    problem, selection, crossover = experiment.problem, experiment.selection, experiment.crossover
+    if isinstance(crossover, NoCrossover):
+        raise _outside("crossover is none, and must be uniform or bit-simulated")
+    if isinstance(selection, NoSelection):
+        raise _outside("selection is none")
+    yield _Limit("length", problem.length, 40, 5000)
+    yield _Limit("population", experiment.population, 20, 5000)
+    yield _Limit("generations", experiment.generations, 0, 1000)
+    mutations = experiment.mutation * problem.length
+    least = 0.1 if isinstance(problem, Perceptron) else 0
+    yield _Limit("mutation times length", mutations, least, 3)
+    weights = np.abs(getattr(problem, "weights", None) or [])
+    if weights.size:
+        even = np.sum(weights**2) ** 2 / np.sum(weights**4)
+        yield _Limit("the effective number of weights, (sum J^2)^2 / sum J^4,", even, 12)
+    # Hitch-hiking multiplies selection by the inverse of this share of linkage broken.
+    broken = 2 * crossover.bias * (1 - crossover.bias) if isinstance(crossover, Uniform) else 1
+    if isinstance(crossover, Uniform):
+        least = 0.3 if isinstance(selection, Boltzmann) else 0.4
+        yield _Limit("bias", crossover.bias, least, 1 - least)
+    if isinstance(problem, SubsetSum):
+        yield from _subset_sum_limits(experiment, problem, broken)
+    elif isinstance(selection, Boltzmann):
+        yield _Limit("strength", selection.strength, 0.08, 0.85 * broken)
+    elif isinstance(selection, Tournament):
+        yield _Limit("tournament size", selection.size, 2, 3 if broken == 1 else 2)
+    elif isinstance(selection, Truncation):
+        yield _Limit("keep", selection.keep, 0.5 if broken == 1 else 0.7, 0.95)
+        if broken < 1:  # Its first few generations have tails that four cumulants cannot follow.
+            yield _Limit(
+                "generations, under truncation and uniform crossover,", experiment.generations, 20
+            )
+    else:
+        yield _Limit("offset", selection.offset, -1, 2 * experiment.population)
+
+
+def _subset_sum_limits(
+    experiment: Experiment, problem: SubsetSum, broken: float
+) -> Iterator[_Limit]:
+    selection = experiment.selection
+    if not isinstance(selection, Boltzmann) or experiment.noise != Noise():
+        raise _outside("a subset sum needs boltzmann selection and no noise")
+    spread = np.linalg.norm(problem.weights) if problem.weights else np.sqrt(problem.length / 3)
+    distance = abs(problem.target) / spread
+    yield _Limit(
+        "target, in standard deviations of the first population,",
+        distance,
+        3.5,
+        0.65 * np.sqrt(problem.length),
+    )
+    yield _Limit("strength", selection.strength, 0.005, min(0.06, 0.45 * broken / distance))
+
+
+def _storage_limits(experiment: Experiment) -> Iterator[_Limit]:
+    problem = experiment.problem
+    assert isinstance(problem, Storage)
+    if problem.error == "step" and problem.length % 2 == 0:
+        raise _outside(f"length is {problem.length}, and must be odd for the step error")
+    yield _Limit("length", problem.length, 50, 5000)
+    yield _Limit("patterns", problem.patterns, 5, 0.2 * problem.length)
+    yield _Limit("generations", experiment.generations, 0, 1000)
+    half, spread = problem.patterns / 2, np.sqrt(problem.patterns) / 2
+    yield _Limit("start_below", problem.start_below or np.inf, max(half - 3 * spread, 1), half)

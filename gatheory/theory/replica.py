@@ -42,7 +42,7 @@ def saddle_point(capacity: float, error_rate: float) -> Saddle:
         phi = capacity / (1 - q) * (_MASS @ pull)
         previous, q = q, _MASS @ np.tanh(_U * np.sqrt(phi)) ** 2
         if abs(q - previous) < 1e-13:
-            return Saddle(discount, q, phi)
+            return Saddle(discount, q, float(phi))
         if q > 0.99:
             break
     raise TheoryError(

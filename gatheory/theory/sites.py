@@ -6,8 +6,11 @@ import numpy as np
 
 from gatheory.model.curves import Floats
 from gatheory.model.problems import Diploid, Paramagnet, Perceptron, Problem, SubsetSum, Switching
+from gatheory.theory.cumulants import of_distribution
 
-_GROUPS, _NODES_PER_GROUP = 4, 3
+# Classes crowd towards small weights: late in a run, only those sites still vary.
+_GROUP_EDGES = np.array([1 / 64, 1 / 16, 1 / 4, 3 / 5])
+_NODES_PER_GROUP = 3
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,12 @@ def sites_of(problem: Problem) -> Sites:
     length = problem.length
     if isinstance(problem, Paramagnet | SubsetSum):
         if problem.weights is None:
-            nodes, masses = np.polynomial.legendre.leggauss(_GROUPS * _NODES_PER_GROUP)
-            return Sites((nodes + 1) / 2, masses * length / 2)
+            nodes, masses = np.polynomial.legendre.leggauss(14)
+            roots = (nodes + 1) / 2
+            return Sites(roots**2, length * masses * roots)
         # Flipping a weight's sign only renames the two alleles.
-        groups = np.array_split(np.sort(np.abs(problem.weights)), min(_GROUPS, length))
-        return Sites(*np.hstack([_gauss_rule(group) for group in groups]))
+        groups = np.split(np.sort(np.abs(problem.weights)), (_GROUP_EDGES * length).astype(int))
+        return Sites(*np.hstack([_gauss_rule(group) for group in groups if len(group)]))
     marked = problem.dominant_sites if isinstance(problem, Diploid) else None
     marked = problem.flip_count if isinstance(problem, Switching) else marked
     counts = np.array([length] if marked is None else [marked, length - marked], float)
@@ -85,9 +89,15 @@ class Genotypes:
 
     def probabilities(self, tau: Floats) -> Floats:
         """Return genotype by class by node, for mean alleles `tau` and random mating."""
+        tau = tau + 0 * self.values[0][:, None]
         plus, minus = (1 + tau) / 2, (1 - tau) / 2
         pairs = len(self.values) == 3
         return np.array([plus * plus, 2 * plus * minus, minus * minus] if pairs else [plus, minus])
+
+    def cumulants(self, tau: Floats, mass: Floats) -> Floats:
+        """Return the mean cumulants of what one site adds to the phenotype, by class."""
+        chances = np.moveaxis(self.probabilities(tau), 0, -1)
+        return np.sum(of_distribution(self.values.T[:, None], chances) * mass, -1)
 
 
 def genotypes_of(problem: Problem, sites: Sites) -> Genotypes:

@@ -66,9 +66,11 @@ class _Start:
             self._cells, self._one = np.zeros(len(self.costs), int), np.ones(1)
         else:
             unit = limit / (_COST_CELLS - 0.5) if problem.error == "square" else 1
-            self._cells = np.round(self.costs / unit).astype(int)
-            cells = int(np.ceil(limit / unit))
-            self._one = np.bincount(self._cells, self._chances, cells)[:cells]
+            places, cells = self.costs / unit, int(np.ceil(limit / unit))
+            self._cells, lower = np.round(places).astype(int), places.astype(int)
+            # A cost between two cells is split over both, so that its mean is kept.
+            shares = self._chances * np.array([lower + 1 - places, places - lower])
+            self._one = np.bincount(np.append(lower, lower + 1), shares.ravel(), cells)[:cells]
 
     def joint(self, together: int) -> Floats:
         """Return the joint distribution of the stabilities of one pattern, or of two."""
@@ -118,7 +120,7 @@ def trajectory(experiment: Experiment, *, composed: bool) -> Iterator[Row]:
 
 
 def _composed_step_error(first: Floats, problem: Storage, gamma: float) -> Floats:
-    """Apply (6.27) with the exact chance of a flip, which varies with the number of changed bits."""
+    """Apply (6.27) with the exact chance of a flip, which varies with the bits that changed."""
     changed = binomial(problem.length, (1 - gamma) / 2)
     flip, spread, _, _ = cumulants.of_distribution(error_probabilities(problem.length), changed)
     after = mutate_step_error(first, problem.patterns, flip)

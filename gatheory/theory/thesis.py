@@ -63,7 +63,8 @@ def _four_constraints(experiment: Experiment) -> Iterator[Row]:
     sites = sites_of(problem)
     genotypes, strength = genotypes_of(problem, sites), getattr(experiment.selection, "strength", 0)
     classes = [Ansatz(Sites(np.ones(1), np.ones(1)))] * 2
-    means, squares = np.zeros((2, 2))
+    means: Floats = np.zeros(2)
+    squares: Floats = np.zeros(2)
     for generation in count():
         if isinstance(problem, Switching) and generation == problem.flip_at:
             means[0] *= -1  # (7.34)

@@ -13,7 +13,7 @@ from gatheory.model.operators import RankBased, Ranking, Tournament
 from gatheory.model.problems import Perceptron, SubsetSum
 from gatheory.theory.binomial import binomial
 from gatheory.theory.cumulants import ORDERS
-from gatheory.theory.density import gram_charlier, normal_nodes
+from gatheory.theory.density import gram_charlier, normal, normal_nodes
 from gatheory.theory.selection import Members
 
 Curve = Callable[[Floats], Floats]
@@ -41,14 +41,17 @@ class Fitness:
         )
         if not deviation.any():
             return mean, np.ones_like(mean)
-        if not self.trials:
-            noise, mass = normal_nodes(step, reach)
-            return mean + deviation * noise, mass + 0 * mean
-        stride = np.maximum(np.floor(step * deviation), 1)
-        count = int(np.max(reach * deviation / stride)) + 2
-        errors = np.round(-mean) + stride * np.arange(-count, count + 1)
-        mass = binomial(self.trials, -mean / self.trials, errors)
-        return -errors, mass / mass.sum(1, keepdims=True)
+        # Rows share one lattice, so that ranking them finds true ties and no accidental ones.
+        spacing = (
+            np.maximum(np.floor(step * deviation), 1) if self.trials else step * deviation + 1e-12
+        )
+        count = int(np.max(reach * deviation / spacing)) + 2
+        values = spacing * (np.round(mean / spacing) + np.arange(-count, count + 1))
+        if self.trials:
+            mass = binomial(self.trials, -mean / self.trials, -values)
+        else:
+            mass = normal((values - mean) / (spacing / step))
+        return values, mass / mass.sum(1, keepdims=True)
 
 
 @dataclass(frozen=True)
@@ -128,12 +131,12 @@ def by_quantile(
     """
     fitness = fitness or Fitness()
     noisy = fitness.variance(parent[:1]).any()
-    x, mass = _phenotype_nodes(parent, 0.16 if noisy else 0.02, 6.5)
+    x, mass = _phenotype_nodes(parent, 0.2 if noisy else 0.02, 6.5)
     mass = np.maximum(mass, 0) / np.maximum(mass, 0).sum()
     # Dropping the negative mass must not move the mean or the variance.
     x = (x - mass @ x) / np.sqrt(mass @ x**2 - (mass @ x) ** 2)
     x = np.minimum(x, (ceiling - parent[0]) / np.sqrt(parent[1]))
-    mass, values, powers = _with_fitness(parent, fitness, mass, x ** ORDERS[:, None], 0.37, 5)
+    mass, values, powers = _with_fitness(parent, fitness, mass, x ** ORDERS[:, None], 0.2, 4.6)
     likely = mass > 1e-11
     mass = mass[likely] / mass[likely].sum()
     _, level = np.unique(values[likely], return_inverse=True)  # Equal fitness, equal weight.

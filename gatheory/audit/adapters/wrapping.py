@@ -18,7 +18,7 @@ def load(module: str) -> Any:
         return import_module(module)
     except ImportError as error:
         library = module.partition(".")[0]
-        remedy = f"pip install 'pytest-gatheory[{library}]'"
+        remedy = f"pip install {library}"
         raise GatheoryError(f"cannot import {library} ({error}); run: {remedy}") from error
 
 

@@ -1,0 +1,3 @@
+from gatheory.cli import main
+
+raise SystemExit(main())

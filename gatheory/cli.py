@@ -1,0 +1,159 @@
+"""The `gatheory` command. Each subcommand imports what it needs, so that help is instant."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import gatheory as gt
+from gatheory.model.errors import GatheoryError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Return 0 on success, 1 on a finding, 2 on input that cannot be used, and 130 on Ctrl-C."""
+    options = _parser().parse_args(arguments)
+    # The matrices are small, and starting BLAS's threads costs more than they save.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        _check_outputs(options)
+        return options.run(options)
+    except GatheoryError as error:
+        print(f"gatheory: error: {error}", file=sys.stderr)
+    except MemoryError:
+        print("gatheory: error: out of memory; use a smaller length or population", file=sys.stderr)
+    except BrokenPipeError:  # The reader, such as `head`, has all it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        print("gatheory: interrupted", file=sys.stderr)
+        return 128 + signal.SIGINT
+    return 2
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="gatheory", description="Predict, simulate and audit genetic algorithms."
+    )
+    parser.add_argument("--version", action="version", version=gt.__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(run: Callable[[argparse.Namespace], int]) -> argparse.ArgumentParser:
+        name, summary = run.__name__.removeprefix("_"), run.__doc__
+        subparser = commands.add_parser(name, help=summary, description=summary)
+        subparser.set_defaults(run=run)
+        return subparser
+
+    simulate, predict, compare, size, audit = map(
+        command, (_simulate, _predict, _compare, _size, _audit)
+    )
+    for each in (simulate, predict, compare, size):
+        each.add_argument("experiment", type=Path, help="a TOML file")
+    for each in (simulate, compare, size):
+        each.add_argument("--runs", type=int, default=1000, help="runs to average (default: 1000)")
+        each.add_argument("--jobs", type=int, help="threads (default: one per core)")
+    for each in (simulate, compare, size, audit):
+        each.add_argument("--seed", type=int, default=0, help="(default: 0)")
+    for each in (predict, compare):
+        each.add_argument(
+            "--model", choices=["refined", "thesis"], default="refined", help="(default: refined)"
+        )
+    for each in (simulate, predict):
+        each.add_argument("--out", type=Path, help="a CSV file (default: standard output)")
+    compare.add_argument("--plot", type=Path, help="a PNG, PDF or SVG file")
+    size.add_argument(
+        "--question", choices=["noise", "batch", "duplicates"], help="(default: the one that fits)"
+    )
+    size.add_argument(
+        "--overlap", type=float, default=0.8, help="the goal of learning (default: 0.8)"
+    )
+    size.add_argument("--verify", action="store_true", help="check the answer by simulation")
+    audit.add_argument("library", choices=["deap", "pygad", "pymoo"])
+    audit.add_argument(
+        "--alpha", type=float, default=0.001, help="false-alarm probability (default: 0.001)"
+    )
+    return parser
+
+
+def _check_outputs(options: argparse.Namespace) -> None:
+    """Refuse a hopeless destination before the work, not after it."""
+    for path in filter(None, (vars(options).get("out"), vars(options).get("plot"))):
+        if os.path.isdir(path) or not os.path.isdir(path.parent):  # noqa: PTH112 (never raises)
+            raise GatheoryError(f"cannot write {path}: it must be a file in a folder that exists")
+        if path.resolve() == options.experiment.resolve():
+            raise GatheoryError(f"cannot write {path}: that is the experiment file itself")
+
+
+def _simulated(experiment: "gt.Experiment", options: argparse.Namespace) -> "gt.Curves":
+    return gt.simulate(
+        experiment, options.runs, seed=options.seed, jobs=options.jobs, progress=sys.stderr.isatty()
+    )
+
+
+def _write(curves: "gt.Curves", path: Path | None) -> int:
+    from gatheory.model.files import write_atomically
+
+    if path:
+        write_atomically(path, curves.to_csv())
+    else:
+        print(curves.to_csv(), end="", flush=True)
+    return 0
+
+
+def _simulate(options: argparse.Namespace) -> int:
+    """Average many runs of an experiment."""
+    return _write(_simulated(gt.load_experiment(options.experiment), options), options.out)
+
+
+def _predict(options: argparse.Namespace) -> int:
+    """Iterate the theory of an experiment."""
+    return _write(gt.predict(gt.load_experiment(options.experiment), options.model), options.out)
+
+
+def _compare(options: argparse.Namespace) -> int:
+    """Measure, and draw, how far the theory is from the simulation."""
+    from gatheory.stats.bands import extent
+
+    if options.plot:
+        from gatheory import plot
+
+        plot.format_of(options.plot)
+    experiment = gt.load_experiment(options.experiment)
+    predicted, simulated = gt.predict(experiment, options.model), _simulated(experiment, options)
+    print(f"{options.model} model minus {options.runs} runs (seed {options.seed}), in % of range")
+    print(f"{'statistic':<13}{'largest gap':>12}{'standard error':>16}{'generation':>12}")
+    for name in predicted:
+        gaps, unit = predicted[name].mean - simulated[name].mean, extent(simulated[name].mean) / 100
+        at = int(abs(gaps).argmax())
+        print(f"{name:<13}{gaps[at] / unit:>+12.2f}{simulated[name].se[at] / unit:>16.2f}{at:>12}")
+    if options.plot:
+        plot.save(plot.plot_curves(simulated, predicted), options.plot)
+    return 0
+
+
+def _size(options: argparse.Namespace) -> int:
+    """Advise on population size, batch size or when to stop."""
+    experiment = gt.load_experiment(options.experiment)
+    question = options.question or gt.size.question_for(experiment)
+    if question == "batch":
+        advice = gt.size.batch(experiment, options.overlap)
+    else:
+        advice = (gt.size.noise if question == "noise" else gt.size.duplicates)(experiment)
+    print(advice, flush=True)
+    if not options.verify:
+        return 0
+    verdict = advice.verify(options.runs, seed=options.seed, jobs=options.jobs)
+    print(f"Simulation with seed {options.seed}: {verdict!r}")
+    if verdict.passed:
+        print(*(f"  {panel.describe()}" for panel in verdict.panels), sep="\n")
+    return int(not verdict.passed)
+
+
+def _audit(options: argparse.Namespace) -> int:
+    """Test a GA library's operators against their laws."""
+    from gatheory.audit.adapters import audit_library
+
+    table = audit_library(options.library, seed=options.seed, alpha=options.alpha)
+    print(table)
+    return int(not table.passed)

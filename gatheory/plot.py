@@ -1,0 +1,249 @@
+"""Pictures of curves and of verdicts: each statistic above its residuals."""
+
+import io
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter, MaxNLocator, NullFormatter
+
+from gatheory.model.curves import Curves, Floats
+from gatheory.model.errors import GatheoryError, unknown
+from gatheory.model.files import write_atomically
+from gatheory.stats.comparison import Comparison, judge
+from gatheory.stats.verdict import Panel, Verdict
+
+# Okabe and Ito's colours, each with a line style of its own so that grey print works too.
+_BLUE = "#0072B2"
+_OTHERS = [
+    ("#D55E00", "--"),
+    ("#009E73", "-."),
+    ("#CC79A7", ":"),
+    ("#E69F00", (0, (6, 2, 1, 2, 1, 2))),
+]
+_LABELS = {
+    "k1": "mean κ₁",
+    "k2": "variance κ₂",
+    "k3": "third cumulant κ₃",
+    "k4": "fourth cumulant κ₄",
+    "q": "correlation q",
+    "best": "best member",
+    "mean_fitness": "mean fitness",
+}
+_MARKERS = 26
+_CELL = 3.9, 3.6  # inches
+_LEGEND_ROW = 0.24
+_FORMATS = ("png", "pdf", "svg")
+
+
+class _NotebookFigure(Figure):
+    """Shows itself in a notebook without pyplot, which would keep every figure alive."""
+
+    def _repr_png_(self) -> bytes:
+        return render(self, "png")
+
+
+def plot_curves(simulated: Curves | None = None, predicted: Curves | None = None) -> Figure:
+    """Draw simulated points, predicted lines, or the theory over the simulation."""
+    given = [curves for curves in (simulated, predicted) if curves]
+    names = [name for name in given[0] if all(name in curves for curves in given)] if given else []
+    if not names:
+        raise GatheoryError("there is nothing to plot: give curves that have a statistic in common")
+    comparisons = [
+        Comparison(name, given[0][name], given[-1][name], x_label=_x_label(name)) for name in names
+    ]
+    return _draw(
+        judge(comparisons).panels, "simulation", "theory", judged=False, alone=len(given) == 1
+    )
+
+
+def _x_label(name: str) -> str:
+    observed = {"density": "phenotype", "allele": "weight", "square": "weight"}
+    return observed.get(name.partition("_")[0], "generation")
+
+
+def plot_verdict(verdict: Verdict, expected: str = "expected") -> Figure:
+    """Draw each statistic of a verdict with its band and rivals. `expected` labels the line."""
+    sampled = any(panel.runs for panel in verdict.panels)
+    return _draw(
+        verdict.panels, "simulation" if sampled else "exact", expected, judged=True, alone=False
+    )
+
+
+def render(figure: Figure, file_format: str) -> bytes:
+    """Return a figure's file, the same bytes every time."""
+    buffer = io.BytesIO()
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(file_format)
+    with mpl.rc_context({"svg.hashsalt": "gatheory"}):
+        figure.savefig(buffer, format=file_format, dpi=130, metadata=undated)
+    return buffer.getvalue()
+
+
+def format_of(path: str | os.PathLike[str]) -> str:
+    """Return the picture format that a file name asks for."""
+    file_format = Path(path).suffix.lower().removeprefix(".")
+    if file_format not in _FORMATS:
+        raise GatheoryError(f"{path}: {unknown('picture format', file_format, _FORMATS)}")
+    return file_format
+
+
+def save(figure: Figure, path: str | os.PathLike[str]) -> None:
+    """Write a figure atomically, in the format that its name asks for."""
+    write_atomically(path, render(figure, format_of(path)))
+
+
+def _draw(
+    panels: Sequence[Panel], observed: str, expected: str, *, judged: bool, alone: bool
+) -> Figure:
+    # A fixed layout in inches: a layout engine would take most of a report's time.
+    columns = 2 if len(panels) in (2, 4) else 4 if len(panels) == 8 else min(3, len(panels))
+    rows = -(-len(panels) // columns)
+    others = list(dict.fromkeys(name for panel in panels for name in panel.curves))
+    styles = {name: _OTHERS[index % len(_OTHERS)] for index, name in enumerate(others)}
+    cell = _CELL[0] * (1.6 if columns == 1 else 1)
+    width, legend_columns = cell * columns, max(2, columns)
+    height = _CELL[1] * rows + 0.1 + _LEGEND_ROW * -(-(4 + len(others)) // legend_columns)
+    figure = _NotebookFigure(figsize=(width, height))
+    for index, panel in enumerate(panels):
+        row, column = divmod(index, columns)
+        left, bottom = cell * column + 0.95, _CELL[1] * (rows - 1 - row) + 0.5
+
+        def place(
+            rise: float, tall: float, x: float = left, y: float = bottom, **options: Any
+        ) -> Axes:
+            box = x / width, (y + rise) / height, (cell - 1.1) / width, tall / height
+            return figure.add_axes(box, **options)
+
+        upper = place(0, 2.85) if alone else place(0.9, 1.95)
+        lower = upper if alone else place(0, 0.75, sharex=upper)
+        _draw_curves(upper, panel, observed, expected, styles, judged=judged, alone=alone)
+        if not alone:
+            _draw_residuals(lower, panel, judged=judged)
+        _label(upper, lower, panel)
+    handles = {
+        label: handle
+        for axes in figure.axes
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    legend = figure.legend(
+        handles.values(),
+        handles,
+        loc="upper center",
+        ncols=legend_columns,
+        frameon=False,
+        fontsize=9,
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    return figure
+
+
+def _points(axes: Axes, panel: Panel, values: Floats, errors: Floats, label: str = "") -> None:
+    shown = np.unique(np.linspace(0, len(values) - 1, _MARKERS).round().astype(int))
+    x = np.array(panel.axis)
+    if len(shown) < len(values):  # The markers are thinned out, but no excursion is hidden.
+        axes.plot(x, values, color="black", linewidth=0.4)
+    bars = errors[shown] if panel.runs else None
+    axes.errorbar(
+        x[shown],
+        values[shown],
+        bars,
+        fmt="o",
+        ms=3.2,
+        mfc="white",
+        color="black",
+        lw=0.8,
+        label=label,
+    )
+
+
+def _draw_curves(
+    axes: Axes,
+    panel: Panel,
+    observed: str,
+    expected: str,
+    styles: dict[str, Any],
+    *,
+    judged: bool,
+    alone: bool,
+) -> None:
+    x, values = _line_axis(panel), np.array(panel.observed)
+    if "y" in panel.log:
+        axes.set_yscale("log")
+    if panel.runs or not alone:
+        label = f"{observed} ± standard error" if panel.runs else observed
+        _points(axes, panel, values, np.array(panel.se), label)
+    if not (alone and panel.runs):
+        axes.plot(x, _line(panel.expected), color=_BLUE, linewidth=1.5, label=expected)
+    for name, curve in panel.curves.items():
+        colour, dashes = styles[name]
+        marker = "x" if np.isfinite(curve).sum() == 1 < len(curve) else ""
+        axes.plot(
+            x, _line(curve), color=colour, linestyle=dashes, lw=1.3, marker=marker, label=name
+        )
+    if judged and panel.band != "exact":
+        _shade(axes, x, _line(panel.low), _line(panel.high), color=_BLUE, alpha=0.2, label="band")
+
+
+def _draw_residuals(axes: Axes, panel: Panel, *, judged: bool) -> None:
+    expected, ratio = np.array(panel.expected), panel.band.startswith("x")
+    unit, origin = (expected, 0 * expected) if ratio else (np.ones_like(expected), expected)
+    _points(axes, panel, (panel.observed - origin) / unit, np.abs(panel.se / unit))
+    axes.axhline(1 if ratio else 0, color=_BLUE, linewidth=1)
+    axes.set_ylabel("ratio" if ratio else "residual", fontsize=9)
+    if not judged:
+        return
+    x, slack = _line_axis(panel), np.array(panel.allowance)
+    low, high = (panel.low - origin) / unit, (panel.high - origin) / unit
+    if panel.runs:
+        edges = _line(low - slack / unit), _line(high + slack / unit)
+        _shade(axes, x, *edges, color="0.88", zorder=0, label="allowed for sampling error")
+    _shade(axes, x, _line(low), _line(high), color=_BLUE, alpha=0.2)
+
+
+def _shade(axes: Axes, x: Floats, low: Floats, high: Floats, **style: Any) -> None:
+    """Fill between two edges; an infinite one stops at the frame."""
+    if np.isinf([low, high]).any():
+        bottom, top = axes.set_ylim(axes.get_ylim())
+        low, high = np.clip(low, bottom, top), np.clip(high, bottom, top)
+    axes.fill_between(x, low, high, linewidth=0, **style)
+
+
+def _line_axis(panel: Panel) -> Floats:
+    """Return the axis for lines, widened if it is a single point."""
+    return np.array(panel.axis) if len(panel.axis) > 1 else panel.axis[0] + np.array([-0.5, 0.5])
+
+
+def _line(values: Sequence[float] | Floats) -> Floats:
+    return np.resize(values, max(len(values), 2))
+
+
+def _label(upper: Axes, lower: Axes, panel: Panel) -> None:
+    statistic, _, case = panel.name.partition(", ")
+    upper.set_ylabel(_LABELS.get(statistic, statistic), fontsize=9, parse_math=False)
+    upper.set_title(case, fontsize=9, loc="right", pad=3, parse_math=False)
+    lower.set_xlabel(panel.x_label, fontsize=9, parse_math=False)
+    if "x" in panel.log:
+        lower.set_xscale("log")
+        lower.xaxis.set_minor_formatter(NullFormatter())
+    if len(panel.axis) == 1 or ("x" in panel.log and len(panel.axis) < 10):
+        lower.set_xticks(panel.axis, [f"{x:.3g}" if x < 1000 else f"{x:g}" for x in panel.axis])
+    elif "x" not in panel.log and all(x.is_integer() for x in panel.axis):
+        lower.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    if "y" in panel.log and np.ptp(np.log10(upper.get_ylim())) < 1:
+        upper.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.4)))
+    for axes in {upper, lower}:
+        axes.tick_params(labelsize=8, which="both", labelbottom=axes is lower)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.yaxis.set_label_coords(-0.72 * axes.figure.dpi / axes.bbox.width, 0.5)
+        if axes.get_yscale() == "linear":
+            # Plain tick labels: an offset above the residuals would run into the upper axes.
+            axes.yaxis.set_major_formatter("{x:.4g}")
+            axes.yaxis.set_major_locator(
+                MaxNLocator(5 if axes is upper else 3, steps=[1, 2, 5, 10])
+            )

@@ -1,0 +1,50 @@
+"""Section 7.5: a fitness measure that changes."""
+
+import numpy as np
+
+import gatheory as gt
+from gatheory.model.schedules import directional_beta
+from gatheory.theory.ansatz import Ansatz
+from gatheory.theory.bit_simulated import select_sites
+from gatheory.theory.sites import genotypes_of, sites_of
+from pytest_gatheory.claims.tools import Comparisons, boltzmann_ga, refined_run, whole_run
+from pytest_gatheory.declarations import Ensemble, Lab, claim
+
+_LENGTH, _FLIP = 155, 70
+_GA = boltzmann_ga(
+    gt.Switching(_LENGTH, flip_at=_FLIP, flip_count=30),
+    gt.BitSimulated(),
+    population=200,
+    generations=200,
+    mutation=0.001,
+    strength=0.2,
+)
+SWITCHING = Ensemble("fig7_3", _GA, runs=500, floor=300)
+
+
+def _forgetful(theory: gt.Curves) -> gt.Curves:
+    """Continue after the flip with K1 and q alone, as if the problem were one-max again."""
+    k1, q = theory["k1"].mean.copy(), theory["q"].mean.copy()
+    sites, gamma = sites_of(gt.OneMax(_LENGTH)), 1 - 2 * _GA.mutation
+    ansatz, genotypes = Ansatz(sites), genotypes_of(gt.OneMax(_LENGTH), sites)
+    for now in range(_FLIP, _GA.generations):
+        ansatz = ansatz.fitted(k1[now], q[now])
+        beta = directional_beta(0.2, _LENGTH * (1 - q[now]))
+        mean, square = np.ravel(
+            select_sites(genotypes, sites.counts, *ansatz.nodes, beta, _GA.population)
+        )
+        k1[now + 1], q[now + 1] = gamma * _LENGTH * mean, gamma**2 * square
+    return gt.Curves({"k1": gt.Estimate.exact(k1), "q": gt.Estimate.exact(q)})
+
+
+@claim("Rattray (1996), figure 7.3 and (7.31) to (7.34)", "approximation")
+def fig7_3_switching(lab: Lab) -> Comparisons:
+    """When 30 weights flip at generation 70, four constraints follow K₁, O, q and Q."""
+    rivals = {"forgetting O and Q": _forgetful(lab.predicted(_GA))}
+    yield from whole_run(lab, SWITCHING, rivals, k1=2.1, O=2.6, q=2.1, Q=2.2)
+
+
+@claim("docs/refined.md", "approximation", "beyond")
+def refined_fig7_3(lab: Lab) -> Comparisons:
+    """The refined model follows the transient after the flip."""
+    yield from refined_run(lab, SWITCHING, k1=0.0, O=0.1, q=0.1, Q=0.1)

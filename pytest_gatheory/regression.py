@@ -1,0 +1,101 @@
+"""Has anything moved? Tests of fresh curves against stored ones."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import gatheory as gt
+from gatheory.model.errors import GatheoryError
+from gatheory.stats.bands import Exact
+from gatheory.stats.comparison import Comparison
+from gatheory.stats.references import ROUNDING, read_reference, write_reference
+from pytest_gatheory.declarations import Claim, Ensemble, Lab, simulate_once
+from pytest_gatheory.settings import REFERENCE_SEED
+
+if TYPE_CHECKING:
+    from gatheory.theory.prediction import Model
+
+# A wheel has the references inside the package, and a checkout has them beside it.
+_PACKAGE = Path(gt.__file__).resolve().parent
+REFERENCES = _PACKAGE / "reference_data"
+if not REFERENCES.is_dir():
+    REFERENCES = _PACKAGE.parent / "reference_data"
+
+_THEORY_TOLERANCE = 1e-6
+
+
+def regression_claims(ensemble: Ensemble) -> Iterator[Claim]:
+    """Yield the tests of an ensemble's simulation and of each of its predictions."""
+    tests: dict[str, Callable[[Lab], Iterator[Comparison]]] = {
+        "simulation": partial(_simulation, ensemble),
+        **{model: partial(_prediction, ensemble, model) for model in ensemble.models},
+    }
+    for what, compare in tests.items():
+        subject = "simulated curves" if what == "simulation" else f"curves of the {what} model"
+        yield Claim(
+            name=f"regression-{ensemble.name}-{what}",
+            statement=f"The {subject} of {ensemble.name} have not moved.",
+            source=f"reference_data/{reference_path(ensemble, what).name}",
+            compare=compare,
+            kind="regression",
+            finding="unchanged",
+        )
+
+
+def reference_path(ensemble: Ensemble, what: str) -> Path:
+    """Return where the reference for "simulation", or for a model, is stored."""
+    return REFERENCES / f"{ensemble.name}-{what}.csv"
+
+
+def against_reference(
+    fresh: gt.Curves, stored: gt.Curves, path: Path, tolerance: float = ROUNDING
+) -> Iterator[Comparison]:
+    """Yield a comparison per curve, provided that both sides have the same points."""
+    shapes = [{name: len(x.mean) for name, x in curves.items()} for curves in (stored, fresh)]
+    if shapes[0] != shapes[1]:
+        raise GatheoryError(
+            f"reference {path} is stale: its curves and their points are {shapes[0]}, but this "
+            f"test has {shapes[1]}"
+        )
+    for name in fresh:
+        label = (
+            "generation"
+            if fresh[name].axis[0] == 0 and "experiment" in fresh.provenance
+            else "point"
+        )
+        yield Comparison(
+            name, fresh[name], stored[name], Exact(tolerance), frozen=True, x_label=label
+        )
+
+
+def _simulation(ensemble: Ensemble, lab: Lab) -> Iterator[Comparison]:
+    path, runs = reference_path(ensemble, "simulation"), ensemble.reference_runs
+    make = partial(simulate_once, ensemble, runs, REFERENCE_SEED, lab.settings.workers)
+    stored = _shipped(lab, ensemble, path, make, runs=runs, observers=repr(ensemble.observers))
+    return against_reference(lab.simulated(ensemble), stored, path)
+
+
+def _prediction(ensemble: Ensemble, model: "Model", lab: Lab) -> Iterator[Comparison]:
+    path, make = reference_path(ensemble, model), partial(lab.predicted, ensemble.experiment, model)
+    lab.experiments[ensemble.name] = ensemble.experiment
+    stored = _shipped(lab, ensemble, path, make, model=model)
+    return against_reference(make(), stored, path, _THEORY_TOLERANCE)
+
+
+def _shipped(
+    lab: Lab, ensemble: Ensemble, path: Path, make: Callable[[], gt.Curves], **made_for: Any
+) -> gt.Curves:
+    """Read a shipped reference, first rewriting it if asked to in this project's own checkout."""
+    root = lab.settings.root
+    in_checkout = root is not None and root.resolve() == REFERENCES.parent != _PACKAGE
+    if lab.settings.update and in_checkout:
+        curves = make()
+        write_reference(path, gt.Curves(curves, {**curves.provenance, **made_for}))
+    try:
+        return read_reference(path, experiment=ensemble.experiment.to_json(), **made_for)
+    except GatheoryError as error:
+        remedy = "restore it from git, or, if the experiment has changed, use --gatheory-update"
+        raise GatheoryError(
+            f"{error}; {remedy if in_checkout else 'reinstall pytest-gatheory'}"
+        ) from None

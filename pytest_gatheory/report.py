@@ -1,0 +1,97 @@
+"""The report: a page that works offline, its figures, and the same results as JSON."""
+
+import platform
+import re
+import zlib
+from collections import Counter
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from gatheory import __version__
+from gatheory.model.files import write_atomically
+from gatheory.plot import plot_verdict, render
+from pytest_gatheory.results import Result
+from pytest_gatheory.settings import PREFIX, Settings
+
+_HEADINGS = {
+    "failed": "Failed",
+    "reproduced": "Reproduced",
+    "breaks down": "Breaks down as the thesis says",
+    "differs": "Differs from the thesis",
+    "beyond": "Beyond the thesis: this project's own results",
+    "holds": "Your own claims",
+    "unchanged": "Unchanged from stored references",
+}
+_ALWAYS_LISTED = ("failed", "reproduced", "breaks down", "differs")
+_LINE_LABELS = {"regression": "reference", "equivalence": "the GA to match"}
+
+
+def write_report(
+    folder: Path, results: list[Result], settings: Settings, selection: list[str]
+) -> None:
+    """Write the report. Each file is replaced atomically, and the page comes last."""
+    versions = {"python": platform.python_version(), "pytest-gatheory": __version__}
+    versions |= {name: version(name) for name in ("numba", "numpy", "scipy", "pytest")}
+    run = {
+        "seed": settings.seed,
+        "profile": settings.profile,
+        "alpha": settings.alpha,
+        "versions": versions,
+        "command": settings.command(*selection),
+    }
+    files: dict[str, bytes] = {}
+    entries = []
+    for result, anchor in zip(results, _anchors(results), strict=True):
+        figure = ""
+        routine = result.passed and result.kind == "regression" and result.id.startswith(PREFIX)
+        if result.verdict is not None and not routine:
+            figure, label = f"figures/{anchor}.svg", _LINE_LABELS.get(result.kind, "theory")
+            files[figure] = render(plot_verdict(result.verdict, label), "svg")
+        group = result.finding if result.passed else "failed"
+        entries.append(
+            {
+                "result": result,
+                "anchor": anchor,
+                "figure": figure,
+                "group": group,
+                "routine": routine,
+            }
+        )
+    records = [
+        {"outcome": result.outcome, "figure": entry["figure"], **msgspec.structs.asdict(result)}
+        for result, entry in zip(results, entries, strict=True)
+    ]
+    files["results.json"] = msgspec.json.encode({**run, "results": records})
+    groups = [
+        (key.replace(" ", "-"), heading, members)
+        for key, heading in _HEADINGS.items()
+        if (members := [entry for entry in entries if entry["group"] == key])
+        or key in _ALWAYS_LISTED
+    ]
+    pages = Environment(
+        loader=PackageLoader("pytest_gatheory", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    files["index.html"] = (
+        pages.get_template("report.html.jinja").render(run, groups=groups).encode()
+    )
+    for name, content in files.items():
+        write_atomically(folder / name, content, make_folder=True)
+
+
+def _anchors(results: list[Result]) -> list[str]:
+    """Return a distinct name for each result that is safe in a path and in a link."""
+    anchors, seen = [], Counter[str]()
+    for result in results:
+        name = re.sub(r"[^A-Za-z0-9_]+", "-", result.id.removeprefix(PREFIX)).strip("-")[-100:]
+        if not result.id.startswith(PREFIX):
+            name += f"-{zlib.crc32(result.id.encode()):08x}"
+        seen[name] += 1
+        anchors.append(name if seen[name] == 1 else f"{name}-{seen[name]}")
+    return anchors

@@ -1,0 +1,175 @@
+import json
+import re
+
+import pytest
+
+BEST = "gatheory::sampling::best_member"
+QUICK = "--gatheory-profile=quick"
+
+
+def test_without_its_flags_the_plugin_is_silent_and_light(pytester, run):
+    pytester.makepyfile(
+        """
+        import sys
+
+        def test_nothing_heavy():
+            assert "pytest_gatheory.plugin" in sys.modules
+            assert not {"numpy", "numba", "scipy", "matplotlib"} & set(sys.modules)
+        """
+    )
+    result = run("-q")
+    result.assert_outcomes(passed=1)
+    assert "gatheory" not in result.stdout.str()
+
+
+def test_the_catalogue_names_every_figure_and_headline(run):
+    ids = [line for line in run("--gatheory-only", "--collect-only", "-q").outlines if "::" in line]
+    assert all(re.fullmatch(r"gatheory::\w+::[\w-]+", each) for each in ids)
+    claims = " ".join(each for each in ids if "regression" not in each and "refined" not in each)
+    figures = [
+        f"fig{c}_{n + 1}" for c, count in {4: 9, 5: 4, 6: 2, 7: 3}.items() for n in range(count)
+    ]
+    headlines = [
+        "finite_sample",
+        "resizing",
+        "optimal_batch",
+        "duplicates",
+        "mutation_inconsistency",
+    ]
+    assert [name for name in figures + headlines if name not in claims] == []
+
+
+def test_claims_join_a_strict_projects_own_tests(pytester, run):
+    pytester.makeini(
+        """
+        [pytest]
+        testpaths = mine
+        filterwarnings = error
+        addopts = --strict-markers
+        gatheory_seed = 12
+        """
+    )
+    pytester.makepyfile(**{"mine/test_best_member": "def test_mine(): pass"})
+    result = run("--gatheory", "-k", "best_member", "--junitxml=junit.xml")
+    assert result.parseoutcomes()["passed"] == 2
+    result.stdout.re_match_lines(
+        [r"sampling::best_member +reproduced +\S+% +exact +8000", "seed 12, profile thesis"]
+    )
+    assert (
+        'classname="gatheory.sampling" name="best_member"'
+        in (pytester.path / "junit.xml").read_text()
+    )
+    assert run("--gatheory-only", "mine", "-k", "best_member").parseoutcomes()["passed"] == 1
+    assert run("--gatheory", "-m", "not gatheory").parseoutcomes()["passed"] == 1
+    run(BEST).assert_outcomes(passed=1)
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [
+        ("--gatheory-profile=fast", "one of quick, thesis, deep; got 'fast'"),
+        ("--gatheory-seed=-1", "'random' or a whole number from 0"),
+        ("--gatheory-alpha=nan", "above 0 and below 1; got 'nan'"),
+        (f"{BEST}s", f"did you mean '{BEST}'"),
+    ],
+)
+def test_bad_options_are_usage_errors(run, argument, message):
+    result = run("--gatheory", argument)
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    assert message in result.stderr.str()
+
+
+def test_a_verdict_does_not_depend_on_workers_or_selection(pytester, run):
+    ids = BEST, "gatheory::ranks::refined_by_rank"
+    assert run(*ids, QUICK, "-n2", "--gatheory-seed=random", "--gatheory-report=spread").ret == 0
+    report = json.loads((pytester.path / "spread/results.json").read_text())
+    assert run(*report["command"].split()[1:], "--gatheory-report=serial").ret == 0
+    spread, serial = (
+        {path.name: path.read_bytes() for path in (pytester.path / name).rglob("*.*")}
+        for name in ("spread", "serial")
+    )
+    assert spread == serial
+    assert len(spread) == 4
+    assert not re.search(rb'(src|href)="(https?:)?//', spread["index.html"])
+    assert run(*report["results"][0]["repeat"].split()[1:], "--gatheory-report=alone").ret == 0
+    alone = json.loads((pytester.path / "alone/results.json").read_text())
+    assert alone["results"][0]["verdict"] == report["results"][0]["verdict"]
+
+
+def test_each_simulation_runs_once_on_one_thread(pytester, run):
+    pytester.makeconftest(
+        """
+        import os
+        import gatheory as gt
+        from gatheory.sim import ensemble
+
+        def logged(experiment, runs, **options):
+            with open("log", "a") as log:
+                print(options["jobs"], os.getpid(), experiment.to_json(), file=log)
+            return ensemble.simulate(experiment, runs, **options)
+
+        gt.simulate, ensemble.available_cores = logged, lambda: 2
+        """
+    )
+    assert run("--gatheory-only", QUICK, "-n2", "-k", "by_rank or tournament or fig7_3").ret == 0
+    jobs, processes, experiments = zip(
+        *map(str.split, (pytester.path / "log").read_text().splitlines()), strict=True
+    )
+    assert (set(jobs), len(set(processes)), len(experiments), len(set(experiments))) == (
+        {"1"},
+        2,
+        4,
+        4,
+    )
+
+
+def test_a_crashed_worker_is_never_a_pass(pytester, run):
+    pytester.makeconftest(
+        """
+        import os
+        from pathlib import Path
+
+        def pytest_runtest_call():
+            if not Path("crashed").exists():
+                Path("crashed").touch()
+                os._exit(0)
+        """
+    )
+    result = run(BEST, "-n1", "--gatheory-report=report")
+    assert result.ret == pytest.ExitCode.TESTS_FAILED
+    result.stdout.re_match_lines(["sampling::best_member +ERROR"])
+    assert "crashed" in (pytester.path / "report/index.html").read_text()
+
+
+def test_users_declare_claims_of_their_own(pytester, run):
+    pytester.makepyfile(
+        """
+        import gatheory as gt
+        from pytest_gatheory import claim
+
+        def dice(lab):
+            return gt.Estimate.from_runs(lab.rng.integers(1, 7, 2000))
+
+        @claim("arithmetic")
+        def test_true(lab):
+            '''A die averages <b>3.5</b>.'''
+            yield gt.Comparison("$pips^$", dice(lab), 3.5, rivals={"$three^$": 3})
+
+        @claim("arithmetic")
+        def test_false(lab):
+            yield gt.Comparison("pips", dice(lab), 3, rivals={"four": 4})
+
+        @claim("arithmetic")
+        def test_unopposed(lab):
+            yield gt.Comparison("pips", dice(lab), 3.5)
+        """
+    )
+    result = run("--gatheory-report=report")
+    result.assert_outcomes(passed=1, failed=2)
+    result.stdout.fnmatch_lines(
+        ["*pips at generation 0: observed 3.*expected 3;*", "*names no rival*"]
+    )
+    page = (pytester.path / "report/index.html").read_text()
+    assert "&lt;b&gt;3.5" in page
+    assert "<b>" not in page
+    assert page.index("test_false") < page.index("test_true")

@@ -1,0 +1,58 @@
+"""Faults and updates, tried on a copy of the checkout."""
+
+import pytest
+
+TEST = "gatheory::ranks::regression-tournament-simulation"
+FILE = "reference_data/tournament-simulation.csv"
+
+
+@pytest.fixture
+def run(python, checkout):
+    return lambda *arguments, **options: python(
+        "-m", "pytest", *arguments, **{"cwd": checkout} | options
+    )
+
+
+def test_a_damaged_reference_fails_until_it_is_updated(run, checkout):
+    reference = checkout / FILE
+    reference.write_bytes(reference.read_bytes()[:2000])
+    others = {
+        path: path.stat().st_mtime_ns for path in reference.parent.iterdir() if path != reference
+    }
+    done = run("--gatheory-only", "-k", "regression-tournament")
+    assert done.returncode == 1
+    assert f"{FILE} is truncated" in done.stdout
+    assert "--gatheory-update" in done.stdout
+    assert reference.stat().st_size == 2000
+    done = run("--gatheory-only", "--lf", "--gatheory-update", "--gatheory-profile=quick")
+    assert "1 passed" in done.stdout
+    assert "# runs: 20000" in reference.read_text()
+    assert others == {path: path.stat().st_mtime_ns for path in others}
+
+
+def test_another_project_cannot_rewrite_shipped_references(run, checkout, tmp_path, monkeypatch):
+    (checkout / FILE).unlink()
+    (tmp_path / "project").mkdir()
+    monkeypatch.setenv("PYTHONPATH", str(checkout))
+    done = run(TEST, "--gatheory-update", cwd=tmp_path / "project")
+    assert f"{FILE} is missing; reinstall" in done.stdout
+    assert not (checkout / FILE).exists()
+
+
+def test_a_faster_mutation_says_what_and_where(run, checkout):
+    (checkout / "conftest.py").write_text(
+        "from gatheory.sim import planning\n"
+        "exact = planning._toggle_counts\n"
+        "planning._toggle_counts = lambda p: exact(p._replace(mutation=1.1 * p.mutation))\n"
+    )
+    done = run(TEST)
+    assert done.returncode == 1
+    for part in (
+        "q at generation ",
+        "observed",
+        "expected",
+        "band",
+        FILE,
+        f"seed 0; repeat with: pytest {TEST} ",
+    ):
+        assert part in done.stdout

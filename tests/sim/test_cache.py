@@ -1,0 +1,45 @@
+import os
+
+CALLEE = """
+from gatheory.sim.compiler import kernel
+
+@kernel
+def inner():
+    return {}
+"""
+CALLER = """
+from gatheory.sim.callee import inner
+from gatheory.sim.compiler import entry_point
+
+@entry_point
+def outer():
+    return inner()
+"""
+CALL = "from gatheory.sim.caller import outer; print(outer(), len(outer.stats.cache_hits))"
+
+
+def write_kernels(checkout, value):
+    (checkout / "gatheory/sim/callee.py").write_text(CALLEE.format(value))
+    if not (checkout / "gatheory/sim/caller.py").exists():
+        (checkout / "gatheory/sim/caller.py").write_text(CALLER)
+
+
+def test_an_edit_to_a_callee_is_never_served_from_the_cache(checkout, python):
+    outputs = []
+    for value in (20, 20, 2010):
+        write_kernels(checkout, value)
+        outputs.append(python("-c", CALL, cwd=checkout).stdout.split())
+    assert outputs == [["20", "0"], ["20", "1"], ["2010", "0"]]
+
+
+def test_a_read_only_install_works_with_and_without_a_cache_folder(checkout, python, tmp_path):
+    # A file where a folder should be stops even root from writing.
+    write_kernels(checkout, 7)
+    cache = checkout / "gatheory/sim/__pycache__"
+    if cache.exists():
+        cache.rename(tmp_path / "old")
+    cache.touch()
+    environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
+    for home, hits in ((cache, "0"), (tmp_path, "0"), (tmp_path, "1")):
+        environment |= {"HOME": str(home), "XDG_CACHE_HOME": str(home)}
+        assert python("-c", CALL, cwd=checkout, env=environment).stdout.split() == ["7", hits]
