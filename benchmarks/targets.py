@@ -60,9 +60,8 @@ def baseline():
     for experiment in (ONE_MAX, LARGE, *grid):
         times = ratio(partial(numpy_cost, experiment), partial(cost, experiment))
         size = f"N {experiment.problem.length}, P {experiment.population}"
-        print(
-            f"{size}: {times:.1f} times packed NumPy; {1e-6 / cost(experiment):.0f} million a second"
-        )
+        speed = 1e-6 / cost(experiment)
+        print(f"{size}: {times:.1f} times packed NumPy; {speed:.0f} million a second")
 
 
 def operators():
@@ -104,16 +103,13 @@ def command(*words, **environment):
 
 def commands():
     for words in (["--help"], ["simulate", EXAMPLE, "--runs", 100], ["predict", EXAMPLE]):
-        print(
-            f"gatheory {words[0]}: {statistics.median(command('-m', 'gatheory', *words)[0] for _ in range(5)):.2f} s"
-        )
+        times = [command("-m", "gatheory", *words)[0] for _ in range(5)]
+        print(f"gatheory {words[0]}: {statistics.median(times):.2f} s")
     with tempfile.TemporaryDirectory() as cache:
         for label, profile in (("cold", "thesis"), ("warm", "thesis"), ("warm", "quick")):
             words = "-m", "pytest", "--gatheory-only", "-n2", f"--gatheory-profile={profile}"
             wall, megabytes = command(*words, NUMBA_CACHE_DIR=cache)
-            print(
-                f"claims, {profile}, {label}: {wall:.1f} s, {megabytes:.0f} MB in the largest process"
-            )
+            print(f"claims, {profile}, {label}: {wall:.1f} s, {megabytes:.0f} MB a process")
 
 
 def memory():
@@ -127,9 +123,8 @@ def memory():
     for name, larger in (("N", sized(200_000, 4000)), ("P", sized(20_000, 40_000))):
         times = [partial(seconds, partial(gt.simulate, each, 2, jobs=1)) for each in (larger, base)]
         grown = (peak(larger, 2) - empty) / (peak(base, 2) - empty)
-        print(
-            f"ten times {name}: {ratio(*times, rounds=3):.1f} times the time, {grown:.1f} times the memory"
-        )
+        slower = ratio(*times, rounds=3)
+        print(f"ten times {name}: {slower:.1f} times the time, {grown:.1f} times the memory")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogFormatter, MaxNLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from gatheory.model.curves import Curves, Floats
 from gatheory.model.errors import GatheoryError, unknown
@@ -57,9 +57,7 @@ def plot_curves(simulated: Curves | None = None, predicted: Curves | None = None
     comparisons = [
         Comparison(name, given[0][name], given[-1][name], x_label=_x_label(name)) for name in names
     ]
-    return _draw(
-        judge(comparisons).panels, "simulation", "theory", judged=False, alone=len(given) == 1
-    )
+    return _draw(judge(comparisons).panels, "theory", judged=False, alone=len(given) == 1)
 
 
 def _x_label(name: str) -> str:
@@ -69,10 +67,7 @@ def _x_label(name: str) -> str:
 
 def plot_verdict(verdict: Verdict, expected: str = "expected") -> Figure:
     """Draw each statistic of a verdict with its band and rivals. `expected` labels the line."""
-    sampled = any(panel.runs for panel in verdict.panels)
-    return _draw(
-        verdict.panels, "simulation" if sampled else "exact", expected, judged=True, alone=False
-    )
+    return _draw(verdict.panels, expected, judged=True, alone=False)
 
 
 def render(figure: Figure, file_format: str) -> bytes:
@@ -97,11 +92,9 @@ def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     write_atomically(path, render(figure, format_of(path)))
 
 
-def _draw(
-    panels: Sequence[Panel], observed: str, expected: str, *, judged: bool, alone: bool
-) -> Figure:
+def _draw(panels: Sequence[Panel], expected: str, *, judged: bool, alone: bool) -> Figure:
     # A fixed layout in inches: a layout engine would take most of a report's time.
-    columns = 2 if len(panels) in (2, 4) else 4 if len(panels) == 8 else min(3, len(panels))
+    columns = 2 if len(panels) in (2, 4) else 4 if len(panels) in (8, 12) else min(3, len(panels))
     rows = -(-len(panels) // columns)
     others = list(dict.fromkeys(name for panel in panels for name in panel.curves))
     styles = {name: _OTHERS[index % len(_OTHERS)] for index, name in enumerate(others)}
@@ -121,7 +114,7 @@ def _draw(
 
         upper = place(0, 2.85) if alone else place(0.9, 1.95)
         lower = upper if alone else place(0, 0.75, sharex=upper)
-        _draw_curves(upper, panel, observed, expected, styles, judged=judged, alone=alone)
+        _draw_curves(upper, panel, expected, styles, judged=judged, alone=alone)
         if not alone:
             _draw_residuals(lower, panel, judged=judged)
         _label(upper, lower, panel)
@@ -165,7 +158,6 @@ def _points(axes: Axes, panel: Panel, values: Floats, errors: Floats, label: str
 def _draw_curves(
     axes: Axes,
     panel: Panel,
-    observed: str,
     expected: str,
     styles: dict[str, Any],
     *,
@@ -176,11 +168,14 @@ def _draw_curves(
     if "y" in panel.log:
         axes.set_yscale("log")
     if panel.runs or not alone:
-        label = f"{observed} ± standard error" if panel.runs else observed
+        label = "simulation ± standard error" if panel.runs else "exact"
         _points(axes, panel, values, np.array(panel.se), label)
+    line_label = "bound" if panel.band.startswith("at ") else expected
     if not (alone and panel.runs):
-        axes.plot(x, _line(panel.expected), color=_BLUE, linewidth=1.5, label=expected)
+        axes.plot(x, _line(panel.expected), color=_BLUE, linewidth=1.5, label=line_label)
     for name, curve in panel.curves.items():
+        if np.allclose(curve, panel.expected, rtol=1e-9, atol=1e-12):
+            continue  # It differs in another panel, and here it would only hide the line.
         colour, dashes = styles[name]
         marker = "x" if np.isfinite(curve).sum() == 1 < len(curve) else ""
         axes.plot(
@@ -201,8 +196,12 @@ def _draw_residuals(axes: Axes, panel: Panel, *, judged: bool) -> None:
     x, slack = _line_axis(panel), np.array(panel.allowance)
     low, high = (panel.low - origin) / unit, (panel.high - origin) / unit
     if panel.runs:
-        edges = _line(low - slack / unit), _line(high + slack / unit)
-        _shade(axes, x, *edges, color="0.88", zorder=0, label="allowed for sampling error")
+        lowest = np.maximum(low - slack / unit, 0 if ratio else -np.inf)
+        for edges in ((lowest, low), (high, high + slack / unit)):
+            if np.isfinite(edges).all():
+                _shade(
+                    axes, x, *map(_line, edges), color="0.88", label="allowed for sampling error"
+                )
     _shade(axes, x, _line(low), _line(high), color=_BLUE, alpha=0.2)
 
 
@@ -231,12 +230,18 @@ def _label(upper: Axes, lower: Axes, panel: Panel) -> None:
     if "x" in panel.log:
         lower.set_xscale("log")
         lower.xaxis.set_minor_formatter(NullFormatter())
-    if len(panel.axis) == 1 or ("x" in panel.log and len(panel.axis) < 10):
-        lower.set_xticks(panel.axis, [f"{x:.3g}" if x < 1000 else f"{x:g}" for x in panel.axis])
+    spaced = (
+        "x" in panel.log and 1 < len(panel.axis) < 8 and np.diff(np.log(panel.axis)).min() > 0.3
+    )
+    if len(panel.axis) == 1 or spaced:
+        lower.set_xticks(panel.axis, [f"{x:g}" for x in panel.axis])
     elif "x" not in panel.log and all(x.is_integer() for x in panel.axis):
         lower.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    if "y" in panel.log and np.ptp(np.log10(upper.get_ylim())) < 1:
-        upper.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.4)))
+    if "y" in panel.log:
+        narrow = np.ptp(np.log10(upper.get_ylim())) < 2
+        upper.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if narrow else (1,)))
+        upper.yaxis.set_major_formatter("{x:.3g}")
+        upper.yaxis.set_minor_formatter(NullFormatter())
     for axes in {upper, lower}:
         axes.tick_params(labelsize=8, which="both", labelbottom=axes is lower)
         axes.spines[["top", "right"]].set_visible(False)

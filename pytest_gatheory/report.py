@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from gatheory import __version__
 from gatheory.model.files import write_atomically
 from gatheory.plot import plot_verdict, render
+from pytest_gatheory.claims import REFINED
 from pytest_gatheory.results import Result
 from pytest_gatheory.settings import PREFIX, Settings
 
@@ -21,12 +22,11 @@ _HEADINGS = {
     "reproduced": "Reproduced",
     "breaks down": "Breaks down as the thesis says",
     "differs": "Differs from the thesis",
-    "beyond": "Beyond the thesis: this project's own results",
+    "beyond": "This project's own results",
     "holds": "Your own claims",
     "unchanged": "Unchanged from stored references",
 }
 _ALWAYS_LISTED = ("failed", "reproduced", "breaks down", "differs")
-_LINE_LABELS = {"regression": "reference", "equivalence": "the GA to match"}
 
 
 def write_report(
@@ -48,7 +48,7 @@ def write_report(
         figure = ""
         routine = result.passed and result.kind == "regression" and result.id.startswith(PREFIX)
         if result.verdict is not None and not routine:
-            figure, label = f"figures/{anchor}.svg", _LINE_LABELS.get(result.kind, "theory")
+            figure, label = f"figures/{anchor}.svg", _line_label(result)
             files[figure] = render(plot_verdict(result.verdict, label), "svg")
         group = result.finding if result.passed else "failed"
         entries.append(
@@ -83,6 +83,12 @@ def write_report(
     )
     for name, content in files.items():
         write_atomically(folder / name, content, make_folder=True)
+
+
+def _line_label(result: Result) -> str:
+    if result.source == REFINED:
+        return "refined model"
+    return {"regression": "reference", "equivalence": "the GA to match"}.get(result.kind, "theory")
 
 
 def _anchors(results: list[Result]) -> list[str]:

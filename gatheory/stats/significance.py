@@ -6,7 +6,7 @@ is being tested, to first order in an exponential tilt, as Wilson's interval doe
 proportion: variance(distance) = se^2 + distance * jump / runs, with jump = |skew| * sd.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Self
 
 import numpy as np
@@ -33,6 +33,11 @@ class SamplingError:
         samples = [estimate for estimate in (observed, expected) if estimate.runs]
         if not samples:
             return cls(observed.se, observed.se, 1)
+        if len(samples) == 1:  # Only a mean that lies towards the long tail needs the tilt.
+            sample, exact = (observed, expected) if observed.runs else (expected, observed)
+            samples = [
+                replace(sample, skew=sample.skew * (sample.skew * (exact.mean - sample.mean) > 0))
+            ]
         return cls.of(samples, sum(1 / sample.runs for sample in samples))
 
     @classmethod

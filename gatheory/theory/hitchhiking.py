@@ -45,6 +45,7 @@ class Hitchhiking:
         means, squares = np.transpose([members.moments(power)[:2] for power in (1, 2)])
         once, twice = (squares - means**2) * members.unit**2
         lead = (means[1] - means[0]) * members.unit
-        newest = [variance, lead, max(2 * twice - once, 0), 0, linkage, start]
+        kept = linkage * (1 - duplication)  # Coalescence ends associations too.
+        newest = [variance, lead, max(2 * twice - once, 0), 0, kept, start]
         self._cohorts = np.column_stack([self._cohorts[:, -_MEMORY:], newest])
         return float(duplication + inherited)

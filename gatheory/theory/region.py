@@ -17,7 +17,7 @@ from gatheory.model.operators import (
     Truncation,
     Uniform,
 )
-from gatheory.model.problems import Diploid, Perceptron, Storage, SubsetSum, Switching
+from gatheory.model.problems import Diploid, Paramagnet, Perceptron, Storage, SubsetSum, Switching
 from gatheory.theory.weights import evaluation
 
 
@@ -108,10 +108,11 @@ def _limits(experiment: Experiment) -> Iterator[_Limit]:
     if isinstance(selection, NoSelection):
         raise _outside("selection is none")
     yield _Limit("length", problem.length, 40, 5000)
-    yield _Limit("population", experiment.population, 20, 5000)
+    yield _Limit("population", experiment.population, 20, min(5000, 40 * problem.length))
     yield _Limit("generations", experiment.generations, 0, 1000)
     mutations = experiment.mutation * problem.length
-    least = 0.1 if isinstance(problem, Perceptron) else 0
+    ranked_weights = isinstance(problem, Paramagnet) and not isinstance(selection, Boltzmann)
+    least = 0.2 if ranked_weights else 0.1 if isinstance(problem, Perceptron) else 0
     yield _Limit("mutation times length", mutations, least, 3)
     weights = np.abs(getattr(problem, "weights", None) or [])
     if weights.size:
@@ -129,7 +130,9 @@ def _limits(experiment: Experiment) -> Iterator[_Limit]:
     elif isinstance(selection, Tournament):
         yield _Limit("tournament size", selection.size, 2, 3 if broken == 1 else 2)
     elif isinstance(selection, Truncation):
-        yield _Limit("keep", selection.keep, 0.5 if broken == 1 else 0.7, 0.95)
+        yield _Limit(
+            "keep", selection.keep, 0.5 if broken == 1 and not ranked_weights else 0.7, 0.95
+        )
         if broken < 1:  # Its first few generations have tails that four cumulants cannot follow.
             yield _Limit(
                 "generations, under truncation and uniform crossover,", experiment.generations, 20

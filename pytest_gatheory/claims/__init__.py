@@ -4,6 +4,8 @@ A number in `Percent` or `Factor` is the gap measured at reference precision; th
 from it by a fixed rule. `studies/gaps.py` measures them all again.
 """
 
+REFINED = "this project's refined model (docs/refined.md)"
+
 TOPICS = (
     "sampling",
     "selection",

@@ -8,6 +8,7 @@ import gatheory as gt
 from gatheory.model.schedules import optimal_batch
 from gatheory.sim.observers import Samples
 from gatheory.sim.runs import Runs
+from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import Comparisons, boltzmann_ga, refined_run
 from pytest_gatheory.declarations import Ensemble, Lab, claim
 
@@ -53,7 +54,7 @@ COSTED = tuple(
         observers=(PatternsUsed(),),
         models=(),
     )
-    for size, runs in {75: 50, 120: 200, 163: 1600, 240: 1200, 420: 200, 1200: 50}.items()
+    for size, runs in {75: 200, 120: 200, 163: 1000, 240: 1000, 420: 200, 1200: 60}.items()
 )
 
 
@@ -89,9 +90,7 @@ def optimal_batch_cost(lab: Lab) -> Comparisons:
     rivals = {
         "larger batches are always cheaper": np.where(ratios == 1.25, 1, np.nan),
         "smaller batches are always cheaper": np.where(ratios == 20, 1, np.nan),
-        **{
-            f"{r} P₀ is over 10% cheaper": np.where(ratios == r, 1 / 1.1, np.nan) for r in (2, 4, 7)
-        },
+        "4 P₀ is a fifth cheaper": np.where(ratios == 4, 0.8, np.nan),
     }
     yield gt.Comparison(
         "patterns, relative to P = e P₀",
@@ -122,7 +121,7 @@ def initial_batch_is_no_bound(lab: Lab) -> Comparisons:
     )
 
 
-@claim("docs/refined.md", "approximation", "beyond")
+@claim(REFINED, "approximation", "beyond")
 def refined_fig5_2(lab: Lab) -> Comparisons:
     """The refined model follows learning at P = 60 and low mutation, where the thesis model is
     furthest off: the ansatz has no sites at which the right allele is lost."""

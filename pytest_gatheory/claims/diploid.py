@@ -8,6 +8,7 @@ from gatheory.theory import expansions
 from gatheory.theory.recording import diploid_mean_fitness
 from gatheory.theory.selection import select
 from gatheory.theory.weights import boltzmann
+from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import (
     GAUSSIAN,
     POOL,
@@ -111,13 +112,13 @@ def fig7_2_dominance_map(lab: Lab) -> Comparisons:
 
 @claim("Rattray (1996), figure 7.2 and section 7.4.5", "breakdown", "breaks down")
 def fig7_2_small_population(lab: Lab) -> Comparisons:
-    """At P = 50 the theory goes astray in the later stages, most of all in H, which ends about 4.5
+    """At P = 50 the theory goes astray in the later stages, most of all in H, which ends about 4
     above its prediction."""
     rivals = {"no dominance": lab.predicted(_DOMINANT.but(problem=gt.Diploid(155)), "refined")}
     yield from whole_run(lab, SMALL, rivals, k1=2.0, mean_fitness=2.5, q=3.3, H=43.4, Q=9.8)
     excess = lab.simulated(SMALL)["H"].shifted(-lab.predicted(_DOMINANT)["H"].mean)
     yield gt.Comparison(
-        "H minus the theory's", excess[190:], 4.5, gt.Factor(1.16), rivals={"agreement": 0}
+        "H minus the theory's", excess[190:], 4, gt.Factor(1.05), rivals={"agreement": 0}
     )
 
 
@@ -135,9 +136,7 @@ def mean_diploid_fitness(lab: Lab) -> Comparisons:
     )
 
 
-@claim("docs/refined.md", "approximation", "beyond")
+@claim(REFINED, "approximation", "beyond")
 def refined_fig7_2(lab: Lab) -> Comparisons:
     """The refined model follows the dominance map at P = 50 too."""
-    yield from refined_run(
-        lab, SMALL, k1=0.4, k2=0.5, q=0.4, H=3.6, Q=3.5, best=0.3
-    )
+    yield from refined_run(lab, SMALL, k1=0.4, k2=0.5, q=0.4, H=3.6, Q=3.5, best=0.3)

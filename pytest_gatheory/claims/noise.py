@@ -7,6 +7,7 @@ from gatheory.model.curves import Floats
 from gatheory.theory.expansions import resized_population
 from gatheory.theory.selection import Members, select, select_infinite, select_to_first_order
 from gatheory.theory.weights import Fitness, boltzmann
+from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import (
     GAUSSIAN,
     POOL,
@@ -177,7 +178,7 @@ def resizing_whole_runs(lab: Lab) -> Comparisons:
             )
 
 
-@claim("docs/refined.md", "approximation", "beyond")
+@claim(REFINED, "approximation", "beyond")
 def refined_fig5_1(lab: Lab) -> Comparisons:
     """The refined model follows one-max under the heaviest noise."""
     yield from refined_run(lab, HEAVY, k1=0.1, k2=0.2, q=0.2, best=0.2)

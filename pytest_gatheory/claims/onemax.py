@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import gatheory as gt
+from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import (
     Comparisons,
     boltzmann_ga,
@@ -67,7 +68,7 @@ def fig4_4_skewness_and_kurtosis(lab: Lab) -> Comparisons:
         )
 
 
-@claim("docs/refined.md", "approximation", "beyond")
+@claim(REFINED, "approximation", "beyond")
 def refined_fig4_3(lab: Lab) -> Comparisons:
     """The refined model removes most of the error at P = 50."""
-    yield from refined_run(lab, SMALL, k1=0.5, k2=0.9, q=0.8, best=0.5)
+    yield from refined_run(lab, SMALL, k1=0.4, k2=0.7, q=0.6, best=0.4)

@@ -43,8 +43,8 @@ VARIANTS = tuple(
 )
 
 
-def _children(lab: Lab, **changes: object) -> Floats:
-    return breed(lab, LINKED, 20_000, keep=False, problem=_PROBLEM, **changes).rows[:, 1, :5].T
+def _children(lab: Lab, floor: int = 20_000, **changes: object) -> Floats:
+    return breed(lab, LINKED, floor, keep=False, problem=_PROBLEM, **changes).rows[:, 1, :5].T
 
 
 @claim("Rattray (1996), (4.4)")
@@ -163,7 +163,7 @@ def crossover_higher_cumulants(lab: Lab) -> Comparisons:
 
     printed = exactly(biases, lambda bias: expected(bias, False))
     for index, observed in enumerate(
-        over(biases, lambda bias: _children(lab, crossover=gt.Uniform(bias))[2:4])
+        over(biases, lambda bias: _children(lab, 40_000, crossover=gt.Uniform(bias))[2:4])
     ):
         yield gt.Comparison(
             RECORDED[2 + index],

@@ -6,6 +6,7 @@ import gatheory as gt
 from gatheory.model.curves import Floats
 from gatheory.theory.ansatz import Ansatz
 from gatheory.theory.sites import Sites, sites_of
+from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import (
     Comparisons,
     boltzmann_ga,
@@ -21,7 +22,7 @@ _GA = boltzmann_ga(
 )
 _ALLELES = (gt.AlleleMeans((25, 50, 75)),)
 LOW = Ensemble("fig4_5", _GA, runs=5000, floor=500, observers=_ALLELES)
-HIGH = Ensemble("fig4_6", _GA.but(mutation=0.005), runs=5000, floor=500, observers=_ALLELES)
+HIGH = Ensemble("fig4_6", _GA.but(mutation=0.005), runs=5000, floor=1200, observers=_ALLELES)
 SPREADING = Ensemble(
     "fig4_2",
     _GA.but(problem=gt.Paramagnet(150), generations=120, mutation=0.002),
@@ -81,9 +82,7 @@ def fig4_1_ansatz_at_high_mutation(lab: Lab) -> Comparisons:
 def fig4_2_phenotype_densities(lab: Lab) -> Comparisons:
     """Under directional selection the phenotypes move up and narrow as predicted. Each run has its
     own weights and optimum, so its histogram is centred on its own mean before averaging."""
-    yield from densities(
-        lab, SPREADING, {0: 1.3, 20: 2.9, 40: 2.2, 70: 3.3, 120: 15.4}
-    )
+    yield from densities(lab, SPREADING, {0: 1.3, 20: 2.9, 40: 2.2, 70: 3.3, 120: 15.4})
     yield from whole_run(lab, SPREADING, infinite_population(lab, SPREADING), k1=1.2)
 
 
@@ -104,7 +103,7 @@ def fig4_6_high_mutation(lab: Lab) -> Comparisons:
     )
 
 
-@claim("docs/refined.md", "approximation", "beyond")
+@claim(REFINED, "approximation", "beyond")
 def refined_fig4_6(lab: Lab) -> Comparisons:
     """The refined model follows the paramagnet where the ansatz breaks down."""
-    yield from refined_run(lab, HIGH, k1=0.1, k2=0.3, q=0.3, best=0.2)
+    yield from refined_run(lab, HIGH, k1=0.1, k2=0.2, q=0.2, best=0.2)

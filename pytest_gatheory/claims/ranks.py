@@ -10,6 +10,7 @@ from gatheory.model.operators import Selection
 from gatheory.theory import cumulants, expansions
 from gatheory.theory.selection import select, select_to_first_order
 from gatheory.theory.weights import by_quantile, surrogate_share
+from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import (
     BY_SIZE,
     GAUSSIAN,
@@ -183,9 +184,9 @@ def whole_runs_by_rank(lab: Lab) -> Comparisons:
     yield from whole_run(lab, TRUNCATION, rivals, "truncation", k1=3.9, k2=0.8, q=1.6)
 
 
-@claim("docs/refined.md", "approximation", "beyond")
+@claim(REFINED, "approximation", "beyond")
 def refined_by_rank(lab: Lab) -> Comparisons:
     """The refined model, with true ranks, follows those runs more closely."""
-    yield from refined_run(lab, TOURNAMENT, "tournament", k1=0.5, k2=0.8, q=0.8)
-    yield from refined_run(lab, RANKING, "ranking", k1=0.3, k2=0.7, q=0.7)
-    yield from refined_run(lab, TRUNCATION, "truncation", k1=1.5, k2=1.7, q=2.0)
+    yield from refined_run(lab, TOURNAMENT, "tournament", k1=0.3, k2=0.7, q=0.7)
+    yield from refined_run(lab, RANKING, "ranking", k1=0.3, k2=0.6, q=0.6)
+    yield from refined_run(lab, TRUNCATION, "truncation", k1=1.4, k2=1.7, q=2.0)

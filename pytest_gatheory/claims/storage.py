@@ -7,6 +7,7 @@ import numpy as np
 import gatheory as gt
 from gatheory.model.curves import Estimate, Floats
 from gatheory.theory import replica, storage
+from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import (
     Comparisons,
     breed,
@@ -230,7 +231,7 @@ def square_error_after_mutation(lab: Lab) -> Comparisons:
     )
 
 
-@claim("docs/refined.md", "approximation", "beyond")
+@claim(REFINED, "approximation", "beyond")
 def refined_fig6_1_and_fig6_2(lab: Lab) -> Comparisons:
     """Applying mutation once with Γᵗ predicts both errors at every round."""
     yield from refined_run(lab, STEP, "step error", k1=0.2, k2=0.6)

@@ -7,6 +7,7 @@ from gatheory.model.curves import Floats
 from gatheory.theory import correlation, density, expansions
 from gatheory.theory.selection import select, select_infinite
 from gatheory.theory.weights import Fitness, boltzmann
+from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import (
     GAUSSIAN,
     INFINITE,
@@ -149,7 +150,7 @@ def duplicates_fig4_9(lab: Lab) -> Comparisons:
             rivals=rivals,
             log="y",
         )
-    rivals = {"it never falls": np.full(31, effective.min())}
+    rivals = {"no duplicates (P_eff = P)": theory[270:]}
     yield gt.Comparison(
         f"{_DISTANCE}, fall",
         simulated[270:],
@@ -160,7 +161,7 @@ def duplicates_fig4_9(lab: Lab) -> Comparisons:
     )
 
 
-@claim("docs/refined.md", "approximation", "beyond")
+@claim(REFINED, "approximation", "beyond")
 def refined_fig4_9(lab: Lab) -> Comparisons:
     """The refined model also predicts how far the best fitness falls, where (4.27) is negative."""
     simulated, refined, thesis = (

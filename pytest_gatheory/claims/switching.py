@@ -7,6 +7,7 @@ from gatheory.model.schedules import directional_beta
 from gatheory.theory.ansatz import Ansatz
 from gatheory.theory.bit_simulated import select_sites
 from gatheory.theory.sites import genotypes_of, sites_of
+from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import Comparisons, boltzmann_ga, refined_run, whole_run
 from pytest_gatheory.declarations import Ensemble, Lab, claim
 
@@ -19,7 +20,7 @@ _GA = boltzmann_ga(
     mutation=0.001,
     strength=0.2,
 )
-SWITCHING = Ensemble("fig7_3", _GA, runs=500, floor=300)
+SWITCHING = Ensemble("fig7_3", _GA, runs=800, floor=800)
 
 
 def _forgetful(theory: gt.Curves) -> gt.Curves:
@@ -44,7 +45,7 @@ def fig7_3_switching(lab: Lab) -> Comparisons:
     yield from whole_run(lab, SWITCHING, rivals, k1=2.1, O=2.6, q=2.1, Q=2.2)
 
 
-@claim("docs/refined.md", "approximation", "beyond")
+@claim(REFINED, "approximation", "beyond")
 def refined_fig7_3(lab: Lab) -> Comparisons:
     """The refined model follows the transient after the flip."""
     yield from refined_run(lab, SWITCHING, k1=0.0, O=0.1, q=0.1, Q=0.1)
