@@ -31,7 +31,7 @@ def pytest_configure(config: pytest.Config) -> None:
         from pytest_gatheory.collection import ShippedClaims
 
         only = config.getoption("gatheory_only")
-        config.args[:] = [arg for arg in config.args if not only and arg not in named]
+        config.args = [arg for arg in config.args if not only and arg not in named]
         config.pluginmanager.register(ShippedClaims(config, named))
 
 

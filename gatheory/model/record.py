@@ -49,7 +49,7 @@ def _description(annotation: Any) -> str:
 _fields = cache(msgspec.structs.fields)
 
 
-class Record(msgspec.Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
+class Record(msgspec.Struct, frozen=True, repr_omit_defaults=True):
     """An immutable, hashable set of parameters."""
 
     def __post_init__(self) -> None:
@@ -67,7 +67,17 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, repr_omit_defaults
 
     def to_json(self) -> str:
         """Return one line of JSON, laid out like the experiment file, without default values."""
-        return msgspec.json.encode(self).decode()
+        return msgspec.json.encode(self._as_table()).decode()
+
+    def _as_table(self) -> dict[str, Any]:
+        # msgspec would omit defaults by identity, and equal records must give equal text:
+        # random streams and references are keyed on it.
+        table: dict[str, Any] = {"kind": self.kind()} if isinstance(self, Variant) else {}
+        for field in _fields(type(self)):
+            value = getattr(self, field.name)
+            if value != field.default:
+                table[field.name] = value._as_table() if isinstance(value, Record) else value
+        return table
 
 
 class Variant(Record, frozen=True, tag_field="kind"):

@@ -33,11 +33,12 @@ class SamplingError:
         samples = [estimate for estimate in (observed, expected) if estimate.runs]
         if not samples:
             return cls(observed.se, observed.se, 1)
-        if len(samples) == 1:  # Only a mean that lies towards the long tail needs the tilt.
+        if len(samples) == 1:
+            # Only a mean towards the long tail needs the tilt. But a sample that fell short of
+            # that mean has missed the tail, and shows too little skew, so it counts double.
             sample, exact = (observed, expected) if observed.runs else (expected, observed)
-            samples = [
-                replace(sample, skew=sample.skew * (sample.skew * (exact.mean - sample.mean) > 0))
-            ]
+            towards_tail = sample.skew * (exact.mean - sample.mean) > 0
+            samples = [replace(sample, skew=2 * sample.skew * towards_tail)]
         return cls.of(samples, sum(1 / sample.runs for sample in samples))
 
     @classmethod

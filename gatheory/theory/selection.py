@@ -93,7 +93,7 @@ def _t_nodes(mass: Floats, weight: Floats, size: int) -> tuple[Floats, Floats]:
         likely = (np.cumsum(mass[order]) > np.exp(-35 / size)) & (weight[order] > 0)
         least_total = max(weight[order][likely][0], 1e-60)
     # The substitution makes the long tail towards t = 0 fall double exponentially.
-    step = 0.25
+    step = 0.22
     u = np.arange(-3.4, np.log(45 * size / least_total), step)
     return np.exp(u - np.exp(-u)) / size, step * (1 + np.exp(-u))
 

@@ -109,7 +109,7 @@ def boltzmann(
             f"selection is too strong for the theory: the weight changes by "
             f"e^{max(slope, blur):.3g} per standard deviation, and e^{STEEPEST:g} is the most"
         )
-    x, mass = _phenotype_nodes(parent, 0.35 / max(slope, 0.55), 7.5 + 2 * min(slope, 2))
+    x, mass = _phenotype_nodes(parent, 0.3 / max(slope, 0.47), 7.5 + 2 * min(slope, 2))
     powers = x ** ORDERS[:, None]
     if diploid:
         powers = ((powers[:, :, None] + powers[:, None]) / 2).reshape(4, -1)

@@ -14,6 +14,11 @@ def test_numpy_values_become_plain_and_hashable():
     assert pickle.loads(pickle.dumps(problem)) == problem
 
 
+def test_equal_experiments_have_equal_text(ga):
+    spelt_out = ga.but(noise=gt.Noise(variance=0), crossover=gt.Uniform(float("0.5"), paired=False))
+    assert spelt_out.to_json() == pickle.loads(pickle.dumps(ga)).to_json() == ga.to_json()
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [

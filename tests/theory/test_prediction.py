@@ -136,10 +136,11 @@ def test_corners_of_the_region_are_within_its_promise(
         selection=gt.Boltzmann(strength),
         crossover=crossover,
     )
-    simulated, predicted = gt.simulate(experiment, 50_000 // population), gt.predict(experiment)
-    for name in ("k1", "k2", "q", "best"):
-        beyond = abs(predicted[name].mean - simulated[name].mean) - 3 * simulated[name].se
-        assert beyond.max() < 0.025 * np.ptp(simulated[name].mean), name
+    simulated, predicted = gt.simulate(experiment, 100_000 // population), gt.predict(experiment)
+    names, band = ("k1", "k2", "q", "best"), gt.Percent(2.0)
+    assert str(band) == "2.5%"
+    verdict = gt.judge((gt.Comparison(n, simulated[n], predicted[n], band) for n in names), 1e-4)
+    assert verdict.passed, verdict
 
 
 def test_an_unknown_model_is_named(ga):
