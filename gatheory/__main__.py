@@ -1,3 +1,3 @@
-from gatheory.cli import main
+from gatheory.cli import start
 
-raise SystemExit(main())
+raise SystemExit(start())

@@ -1,6 +1,8 @@
 """The `gatheory` command. Each subcommand imports what it needs, so that help is instant."""
 
 import argparse
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -11,11 +13,18 @@ import gatheory as gt
 from gatheory.model.errors import GatheoryError
 
 
+def start() -> int:
+    """Run `main` in a process of its own, where start-up is most of a small job."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The matrices are small.
+    # Importing Numba makes many lasting objects; collecting among them takes a third of a second.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
+    return main()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Return 0 on success, 1 on a finding, 2 on input that cannot be used, and 130 on Ctrl-C."""
     options = _parser().parse_args(arguments)
-    # The matrices are small, and starting BLAS's threads costs more than they save.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         _check_outputs(options)
         return options.run(options)

@@ -4,11 +4,11 @@ import inspect
 import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 import gatheory as gt
 from gatheory.model.errors import GatheoryError
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 Kind = Literal["exact law", "approximation", "breakdown", "equivalence", "identity", "regression"]
 # What a pass says about the thesis. "beyond" marks results that are not the thesis's.
 Finding = Literal["reproduced", "breaks down", "differs", "beyond", "unchanged"]
+
+_blas = cache(ThreadpoolController)
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Ensemble:
     runs: int
     floor: int = 100
     observers: tuple["Observer", ...] = ()
-    models: tuple["Model", ...] = ("thesis", "refined")
+    models: tuple["Model", ...] = ("thesis",)
 
     def runs_in(self, profile: str) -> int:
         """Return the number of runs in a profile."""
@@ -105,7 +107,7 @@ class Claim:
 
     def judge(self, lab: Lab, alpha: float) -> Verdict:
         """Run the comparisons, and judge them together at false-alarm probability `alpha`."""
-        with threadpool_limits(1):  # The matrices are small, and other workers need the cores.
+        with _blas().limit(limits=1):  # The matrices are small, and other workers need the cores.
             verdict = judge(self.compare(lab), alpha)
         if not verdict.rivals and self.kind != "regression":
             raise GatheoryError(

@@ -17,7 +17,16 @@ from gatheory.model.operators import (
     Truncation,
     Uniform,
 )
-from gatheory.model.problems import Diploid, Paramagnet, Perceptron, Storage, SubsetSum, Switching
+from gatheory.model.problems import (
+    Diploid,
+    OneMax,
+    Paramagnet,
+    Perceptron,
+    Storage,
+    SubsetSum,
+    Switching,
+)
+from gatheory.theory.sites import sites_of
 from gatheory.theory.weights import evaluation
 
 
@@ -30,8 +39,12 @@ def check_covered(experiment: Experiment) -> None:
 def _uncovered(experiment: Experiment) -> str:
     problem, selection, crossover = experiment.problem, experiment.selection, experiment.crossover
     if isinstance(problem, Storage):
-        only_mutation = selection == NoSelection() and isinstance(crossover, NoCrossover)
-        return "" if only_mutation else "storage with selection or crossover, only under mutation"
+        if selection != NoSelection() or not isinstance(crossover, NoCrossover):
+            return "storage with selection or crossover, only under mutation"
+        largest = max(problem.length, problem.patterns)
+        return f"storage at size {largest}, only up to 20000" if largest > 20_000 else ""
+    if not isinstance(problem, OneMax | Paramagnet | SubsetSum | Perceptron | Diploid | Switching):
+        return f"the {problem.kind()} problem"
     if selection.sampling == "universal":
         return "universal sampling, only roulette"
     if isinstance(problem, Diploid | Switching):
@@ -64,24 +77,16 @@ def check_course(experiment: Experiment, curves: Curves) -> None:
     """Raise if noise, which grows against a shrinking variance, leaves the region on the way."""
     if isinstance(experiment.problem, Storage):
         return
-    states = list(zip(curves["k1"].mean, curves["k2"].mean, strict=True))[:-1]
-    scaled = (
-        experiment
-        if isinstance(experiment.selection, Boltzmann)
-        else experiment.but(selection=Boltzmann(0.5))
-    )
+    if not isinstance(experiment.selection, Boltzmann):  # about the strength of a tournament
+        experiment = experiment.but(selection=Boltzmann(0.5))
     worst = 0.0
-    for k1, k2 in states:
-        now = evaluation(scaled, k1, k2)
+    for k1, k2 in zip(curves["k1"].mean[:-1], curves["k2"].mean[:-1], strict=True):
+        now = evaluation(experiment, k1, k2)
         worst = max(worst, now.beta**2 * now.fitness.variance(np.array([k1]))[0])
     source = "batch" if isinstance(experiment.problem, Perceptron) else "noise"
-    most = min(
-        np.log(experiment.population / 15),
-        2 if isinstance(experiment.crossover, BitSimulated) else 1,
-    )
-    _enforce(
-        _Limit(f"(beta sigma)^2 at its worst, set by {source} and population,", worst, 0, most)
-    )
+    most = 2 if isinstance(experiment.crossover, BitSimulated) else 1
+    name = f"(beta sigma)^2 at its worst, set by {source} and population,"
+    _enforce(_Limit(name, worst, 0, min(most, np.log(experiment.population / 15))))
 
 
 def _enforce(limit: _Limit) -> None:
@@ -130,13 +135,10 @@ def _limits(experiment: Experiment) -> Iterator[_Limit]:
     elif isinstance(selection, Tournament):
         yield _Limit("tournament size", selection.size, 2, 3 if broken == 1 else 2)
     elif isinstance(selection, Truncation):
-        yield _Limit(
-            "keep", selection.keep, 0.5 if broken == 1 and not ranked_weights else 0.7, 0.95
-        )
+        least = 0.5 if broken == 1 and not ranked_weights else 0.7
+        yield _Limit("keep", selection.keep, least, 0.95)
         if broken < 1:  # Its first few generations have tails that four cumulants cannot follow.
-            yield _Limit(
-                "generations, under truncation and uniform crossover,", experiment.generations, 20
-            )
+            yield _Limit("generations, under truncation,", experiment.generations, 20)
     else:
         yield _Limit("offset", selection.offset, -1, 2 * experiment.population)
 
@@ -147,15 +149,10 @@ def _subset_sum_limits(
     selection = experiment.selection
     if not isinstance(selection, Boltzmann) or experiment.noise != Noise():
         raise _outside("a subset sum needs boltzmann selection and no noise")
-    spread = np.linalg.norm(problem.weights) if problem.weights else np.sqrt(problem.length / 3)
-    distance = abs(problem.target) / spread
-    yield _Limit(
-        "target, in standard deviations of the first population,",
-        distance,
-        3.5,
-        0.65 * np.sqrt(problem.length),
-    )
-    yield _Limit("strength", selection.strength, 0.005, min(0.06, 0.45 * broken / distance))
+    sites, target = sites_of(problem), abs(problem.target)
+    spread = np.sqrt(sites.total(2))
+    yield _Limit("the size of target", target, 3.5 * spread, 0.75 * sites.total(1))
+    yield _Limit("strength", selection.strength, 0.005, min(0.06, 0.45 * broken * spread / target))
 
 
 def _storage_limits(experiment: Experiment) -> Iterator[_Limit]:

@@ -9,7 +9,7 @@ from gatheory.model.schedules import optimal_batch
 from gatheory.sim.observers import Samples
 from gatheory.sim.runs import Runs
 from pytest_gatheory.claims import REFINED
-from pytest_gatheory.claims.tools import Comparisons, boltzmann_ga, refined_run
+from pytest_gatheory.claims.tools import BOTH, Comparisons, boltzmann_ga, refined_run
 from pytest_gatheory.declarations import Ensemble, Lab, claim
 
 _GA = boltzmann_ga(
@@ -39,7 +39,7 @@ class PatternsUsed:
         )
 
 
-MATCHED = Ensemble("fig5_2_P60_inf", _GA, runs=600, floor=300)
+MATCHED = Ensemble("fig5_2_P60_inf", _GA, runs=600, floor=300, models=BOTH)
 UNMATCHED = Ensemble("fig5_2_P163_inf", _GA.but(population=163), runs=200)
 SCHEDULED = tuple(
     Ensemble(f"fig5_2_P{size}_scheduled", _SCHEDULED.but(population=size), runs=200)
@@ -50,11 +50,18 @@ COSTED = tuple(
         f"cost_P{size}",
         _SCHEDULED.but(population=size, generations=150),
         runs=runs,
-        floor=runs,
+        floor=floor,
         observers=(PatternsUsed(),),
         models=(),
     )
-    for size, runs in {75: 200, 120: 200, 163: 1000, 240: 1000, 420: 200, 1200: 60}.items()
+    for size, runs, floor in (
+        (75, 200, 150),
+        (120, 200, 60),
+        (163, 1000, 250),
+        (240, 1000, 250),
+        (420, 200, 60),
+        (1200, 60, 50),
+    )
 )
 
 

@@ -10,6 +10,7 @@ from gatheory.theory.selection import select
 from gatheory.theory.weights import boltzmann
 from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import (
+    BOTH,
     GAUSSIAN,
     POOL,
     Comparisons,
@@ -37,7 +38,7 @@ HAPLOID = Ensemble(
     runs=1000,
     floor=200,
 )
-SMALL = Ensemble("fig7_2_P50", _DOMINANT, runs=600, floor=200)
+SMALL = Ensemble("fig7_2_P50", _DOMINANT, runs=600, floor=200, models=BOTH)
 LARGE = Ensemble("fig7_2_P100", _DOMINANT.but(population=100), runs=400)
 
 

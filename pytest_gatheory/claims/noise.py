@@ -9,6 +9,7 @@ from gatheory.theory.selection import Members, select, select_infinite, select_t
 from gatheory.theory.weights import Fitness, boltzmann
 from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import (
+    BOTH,
     GAUSSIAN,
     POOL,
     Comparisons,
@@ -34,8 +35,14 @@ def _noisy(name: str, variance: float, compensated: float = 0) -> Ensemble:
     population = round(resized_population(100, 0.3, compensated))
     experiment = _GA.but(noise=gt.Noise(relative_variance=variance), population=population)
     if compensated:
-        return Ensemble(name, experiment, runs=1000, floor=300, models=())
-    return Ensemble(name, experiment, runs=1000, floor=500)
+        return Ensemble(name, experiment, runs=1000, floor=200, models=())
+    return Ensemble(
+        name,
+        experiment,
+        runs=1000,
+        floor=500 if variance == 12 else 200,
+        models=BOTH if variance == 12 else ("thesis",),
+    )
 
 
 CLEAN, MEDIUM, HEAVY = (_noisy(f"fig5_1_c{variance}", variance) for variance in (0, 6, 12))

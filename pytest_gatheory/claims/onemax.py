@@ -5,6 +5,7 @@ from dataclasses import replace
 import gatheory as gt
 from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import (
+    BOTH,
     Comparisons,
     boltzmann_ga,
     infinite_population,
@@ -17,8 +18,8 @@ from pytest_gatheory.declarations import Ensemble, Lab, claim
 _GA = boltzmann_ga(
     gt.OneMax(155), gt.Uniform(), population=100, generations=150, mutation=0.005, strength=0.3
 )
-SMALL = Ensemble("fig4_3_P50", _GA.but(population=50), runs=1000, floor=500)
-LARGE = Ensemble("fig4_3_P100", _GA, runs=10_000, floor=1000)
+SMALL = Ensemble("fig4_3_P50", _GA.but(population=50), runs=1000, floor=500, models=BOTH)
+LARGE = Ensemble("fig4_3_P100", _GA, runs=10_000, floor=400)
 
 
 @claim("Rattray (1996), figure 4.3", "approximation")

@@ -8,6 +8,7 @@ from gatheory.theory.ansatz import Ansatz
 from gatheory.theory.sites import Sites, sites_of
 from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import (
+    BOTH,
     Comparisons,
     boltzmann_ga,
     densities,
@@ -22,7 +23,9 @@ _GA = boltzmann_ga(
 )
 _ALLELES = (gt.AlleleMeans((25, 50, 75)),)
 LOW = Ensemble("fig4_5", _GA, runs=5000, floor=500, observers=_ALLELES)
-HIGH = Ensemble("fig4_6", _GA.but(mutation=0.005), runs=5000, floor=1200, observers=_ALLELES)
+HIGH = Ensemble(
+    "fig4_6", _GA.but(mutation=0.005), runs=5000, floor=1200, observers=_ALLELES, models=BOTH
+)
 SPREADING = Ensemble(
     "fig4_2",
     _GA.but(problem=gt.Paramagnet(150), generations=120, mutation=0.002),

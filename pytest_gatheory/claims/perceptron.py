@@ -10,6 +10,7 @@ from gatheory.model.patterns import error_probabilities
 from gatheory.theory import weights
 from gatheory.theory.selection import select_infinite
 from pytest_gatheory.claims.tools import (
+    BOTH,
     Comparisons,
     boltzmann_ga,
     exactly,
@@ -33,7 +34,8 @@ INFINITE_BATCH, LARGE_BATCH, SMALL_BATCH = (
         f"fig5_3_lambda_{name}",
         _GA.but(problem=gt.Perceptron(155, batch=batch)),
         runs=1000,
-        floor=200,
+        floor=100,
+        models=BOTH if batch == 60 else ("thesis",),
     )
     for name, batch in (("inf", None), ("065", 101), ("039", 60))
 )

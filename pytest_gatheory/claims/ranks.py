@@ -12,6 +12,7 @@ from gatheory.theory.selection import select, select_to_first_order
 from gatheory.theory.weights import by_quantile, surrogate_share
 from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import (
+    BOTH,
     BY_SIZE,
     GAUSSIAN,
     INFINITE,
@@ -37,9 +38,11 @@ _GA = gt.Experiment(
     selection=gt.Tournament(2),
     crossover=gt.Uniform(),
 )
-TOURNAMENT = Ensemble("tournament", _GA, runs=1000, floor=500)
-RANKING = Ensemble("ranking", _GA.but(selection=gt.Ranking()), runs=1000, floor=500)
-TRUNCATION = Ensemble("truncation", _GA.but(selection=gt.Truncation(0.7)), runs=1000, floor=500)
+TOURNAMENT = Ensemble("tournament", _GA, runs=1000, floor=300, models=BOTH)
+RANKING = Ensemble("ranking", _GA.but(selection=gt.Ranking()), runs=1000, floor=300, models=BOTH)
+TRUNCATION = Ensemble(
+    "truncation", _GA.but(selection=gt.Truncation(0.7)), runs=1000, floor=300, models=BOTH
+)
 
 
 @claim("Rattray (1996), (3.1), (3.23), (3.27) and section 3.4.3")

@@ -9,6 +9,7 @@ from gatheory.model.curves import Estimate, Floats
 from gatheory.theory import replica, storage
 from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import (
+    BOTH,
     Comparisons,
     breed,
     exactly,
@@ -27,9 +28,9 @@ _GA = gt.Experiment(
     selection=gt.NoSelection(),
     crossover=gt.NoCrossover(),
 )
-STEP = Ensemble("fig6_1", _GA, runs=500)
+STEP = Ensemble("fig6_1", _GA, runs=500, models=BOTH)
 SQUARE = Ensemble(
-    "fig6_2", _GA.but(problem=_GA.problem.but(error="square"), mutation=0.02), runs=100
+    "fig6_2", _GA.but(problem=_GA.problem.but(error="square"), mutation=0.02), runs=100, models=BOTH
 )
 # Two rounds at rate p flip an allele with probability 2p(1 - p).
 DOUBLED = Ensemble(

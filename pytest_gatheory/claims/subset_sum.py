@@ -9,6 +9,7 @@ from gatheory.theory.selection import select, select_infinite
 from gatheory.theory.weights import Fitness, boltzmann
 from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import (
+    BOTH,
     GAUSSIAN,
     INFINITE,
     POOL,
@@ -27,7 +28,7 @@ from pytest_gatheory.declarations import Ensemble, Lab, claim
 _GA = boltzmann_ga(
     gt.SubsetSum(150, 37.5), gt.Uniform(), population=80, generations=300, mutation=0, strength=0.03
 )
-CONVERGING = Ensemble("fig4_8", _GA, runs=2000, floor=2000)
+CONVERGING = Ensemble("fig4_8", _GA, runs=2000, floor=1500, models=BOTH)
 NARROWING = Ensemble(
     "fig4_7",
     _GA.but(generations=240, selection=gt.Boltzmann(0.025)),

@@ -8,7 +8,7 @@ from gatheory.theory.ansatz import Ansatz
 from gatheory.theory.bit_simulated import select_sites
 from gatheory.theory.sites import genotypes_of, sites_of
 from pytest_gatheory.claims import REFINED
-from pytest_gatheory.claims.tools import Comparisons, boltzmann_ga, refined_run, whole_run
+from pytest_gatheory.claims.tools import BOTH, Comparisons, boltzmann_ga, refined_run, whole_run
 from pytest_gatheory.declarations import Ensemble, Lab, claim
 
 _LENGTH, _FLIP = 155, 70
@@ -20,7 +20,7 @@ _GA = boltzmann_ga(
     mutation=0.001,
     strength=0.2,
 )
-SWITCHING = Ensemble("fig7_3", _GA, runs=800, floor=800)
+SWITCHING = Ensemble("fig7_3", _GA, runs=800, floor=800, models=BOTH)
 
 
 def _forgetful(theory: gt.Curves) -> gt.Curves:

@@ -27,6 +27,7 @@ POOL = (
     "Σp²",
 )
 BY_SIZE: dict[str, Any] = {"x_label": "population P", "log": "x"}
+BOTH: tuple[Model, ...] = ("thesis", "refined")
 INFINITE = "infinite population"
 
 
