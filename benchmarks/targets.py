@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
 from functools import partial
 from pathlib import Path
 
@@ -114,15 +115,19 @@ def commands():
 
 def memory():
     def peak(experiment, runs):
-        return command("-c", f"from gatheory import *; simulate({experiment!r}, {runs}, jobs=1)")[1]
+        """NumPy reports its arrays to tracemalloc, and the kernels allocate nothing else."""
+        tracemalloc.start()
+        gt.simulate(experiment, runs, jobs=1)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most / 2**20
 
-    empty = peak(sized(1, 2), 2)
     for runs in (1000, 100_000):
-        print(f"{runs} runs: {peak(ONE_MAX, runs):.0f} MB")
+        print(f"{runs} runs: {peak(ONE_MAX, runs):.1f} MB")
     base = sized(20_000, 4000)
     for name, larger in (("N", sized(200_000, 4000)), ("P", sized(20_000, 40_000))):
         times = [partial(seconds, partial(gt.simulate, each, 2, jobs=1)) for each in (larger, base)]
-        grown = (peak(larger, 2) - empty) / (peak(base, 2) - empty)
+        grown = peak(larger, 2) / peak(base, 2)
         slower = ratio(*times, rounds=3)
         print(f"ten times {name}: {slower:.1f} times the time, {grown:.1f} times the memory")
 

@@ -19,11 +19,14 @@ def start() -> int:
     # Importing Numba makes many lasting objects; collecting among them takes a third of a second.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
+    # Python would see Ctrl-C only between the compiler's steps, and some take seconds.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     return main()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Return 0 on success, 1 on a finding, 2 on input that cannot be used, and 130 on Ctrl-C."""
+    """Return 0 on success, 1 on a finding, and 2 on input that cannot be used."""
     options = _parser().parse_args(arguments)
     try:
         _check_outputs(options)
@@ -35,9 +38,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # The reader, such as `head`, has all it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except KeyboardInterrupt:
-        print("gatheory: interrupted", file=sys.stderr)
-        return 128 + signal.SIGINT
     return 2
 
 

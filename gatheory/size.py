@@ -120,11 +120,16 @@ def batch(experiment: Experiment, overlap: float = 0.8) -> Advice:
     _strength(experiment, "batch")
     matched = experiment.match_population or experiment.population
     problem = Perceptron(experiment.problem.length, match_population=matched)
-    candidates = [
-        experiment.but(problem=problem, population=_even(matched * ratio, experiment))
-        for ratio in _POPULATION_RATIOS
-    ]
-    predictions = {candidate: gt.predict(candidate) for candidate in candidates}
+    predictions, refusals = {}, []
+    for ratio in _POPULATION_RATIOS:
+        candidate = experiment.but(problem=problem, population=_even(matched * ratio, experiment))
+        try:
+            predictions[candidate] = gt.predict(candidate)
+        except TheoryError as refusal:
+            refusals.append(refusal)
+    if not predictions:
+        raise refusals[0]
+    candidates = list(predictions)
     costs = {each: _cost(each, curves, overlap) for each, curves in predictions.items()}
     best = min(candidates, key=lambda candidate: costs[candidate].mean[0])
     generations = int(np.argmax(predictions[best]["k1"].mean >= overlap))
@@ -149,7 +154,8 @@ def batch(experiment: Experiment, overlap: float = 0.8) -> Advice:
         (
             "that evaluating patterns is the only cost",
             "a fresh batch for every evaluation, sized by (5.22) from the population's overlaps",
-            "a broad minimum: the answer is good to about 10% in cost",
+            f"a choice among the populations {[each.population for each in candidates]}, where "
+            "the theory is accurate; the minimum is broad",
         ),
         checks,
         batches,

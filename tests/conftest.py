@@ -37,6 +37,12 @@ kind = "uniform"
 """
 
 
+@pytest.fixture(autouse=True)
+def _outside_the_checkout(tmp_path, monkeypatch):
+    """New interpreters must import the installed package, and stray files must land elsewhere."""
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture(scope="session")
 def require():
     """Import an optional extra. A missing one skips the test, except in CI, where it fails."""
@@ -83,10 +89,11 @@ def python():
 
 
 @pytest.fixture
-def checkout(tmp_path):
+def checkout(tmp_path, ga):
     """A copy of the source that a test may damage. Python prefers it when started there."""
     from pytest_gatheory import regression
 
+    gt.simulate(ga, 2)  # Compile first, so that the copy takes the cache along.
     root, leave_out = tmp_path / "checkout", shutil.ignore_patterns("reference_data", "*.pyc")
     for module in (gt, regression):
         package = Path(module.__file__).parent

@@ -58,10 +58,7 @@ def test_compare_measures_and_draws(run, experiment_file, tmp_path):
         (["simulate"], ('"onemax"', '"storage"\npatterns = 400\nstart_below = 9'), "out of reach"),
     ],
 )
-def test_bad_input_is_one_line_and_status_2(
-    run, experiment_file, words, edit, message, monkeypatch, tmp_path
-):
-    monkeypatch.chdir(tmp_path)
+def test_bad_input_is_one_line_and_status_2(run, experiment_file, words, edit, message, tmp_path):
     status, out, error = run(*words, experiment_file(*edit))
     assert (status, out, error.count("\n")) == (2, "", 1)
     assert message in error
@@ -121,14 +118,18 @@ def test_a_full_disk_or_a_kill_leaves_the_old_file_whole(python, experiment_file
     assert out.read_text() == "old"
 
 
-def test_ctrl_c_stops_a_run_that_would_take_hours(experiment_file):
+@pytest.mark.parametrize(
+    ("call", "last_words"),
+    [("cli.start()", []), ("cli.main()", ["KeyboardInterrupt"])],
+    ids=["command", "library"],
+)
+def test_ctrl_c_stops_a_run_that_would_take_hours(experiment_file, call, last_words):
     path = experiment_file("= 20", "= 1000000", "= 50", "= 100000", "= 100\n", "= 5000\n")
     announce = (
-        "import signal, sys, gatheory.sim.ensemble as e, gatheory.cli as c\n"
+        "import signal; from gatheory import cli; from gatheory.sim import ensemble\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "e._compile(); run = e.run_block\n"
-        "e.run_block = lambda *a, **k: print(flush=True) or run(*a, **k)\n"
-        "sys.exit(c.main(sys.argv[1:]))"
+        "ensemble._compile(); run = ensemble.run_block\n"
+        f"ensemble.run_block = lambda *a, **k: print(flush=True) or run(*a, **k); {call}"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", announce, "simulate", path], **pipes) as process:
@@ -138,4 +139,4 @@ def test_ctrl_c_stops_a_run_that_would_take_hours(experiment_file):
             _, error = process.communicate(timeout=60)
         finally:
             process.kill()
-    assert (process.returncode, error) == (130, "gatheory: interrupted\n")
+    assert (process.returncode, error.splitlines()[-1:]) == (-signal.SIGINT, last_words)

@@ -32,8 +32,7 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
-def test_examples_run(page, python, require, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_examples_run(page, python, require, tmp_path):
     shutil.copy(ROOT / "docs/run.toml", tmp_path)
     namespace = {"__name__": page.stem}
     for language, code in examples(page):
