@@ -245,7 +245,6 @@ def _label(upper: Axes, lower: Axes, panel: Panel) -> None:
     for axes in {upper, lower}:
         axes.tick_params(labelsize=8, which="both", labelbottom=axes is lower)
         axes.spines[["top", "right"]].set_visible(False)
-        axes.yaxis.set_label_coords(-0.72 * axes.figure.dpi / axes.bbox.width, 0.5)
         if axes.get_yscale() == "linear":
             # Plain tick labels: an offset above the residuals would run into the upper axes.
             axes.yaxis.set_major_formatter("{x:.4g}")

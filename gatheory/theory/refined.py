@@ -155,7 +155,7 @@ class _Model:
             return 1.0
         scatter, genomes = self.scatter + self.linkage_scatter, self.experiment.genomes
         if not self.share:  # Boltzmann selection scales by the spread of the sample itself.
-            scatter += 2 / (genomes - 1) + shape_of(self.trait)[1] / genomes
+            scatter += 2 / (genomes - 1) + float(shape_of(self.trait)[1]) / genomes
         return _mean_root(scatter)
 
 

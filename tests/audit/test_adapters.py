@@ -54,5 +54,5 @@ def test_an_unknown_library_lists_the_known_ones():
 
 def test_a_missing_library_comes_with_the_remedy(monkeypatch):
     monkeypatch.setitem(sys.modules, "pymoo", None)
-    with pytest.raises(gt.GatheoryError, match=r"pip install 'pytest-gatheory\[pymoo\]'"):
+    with pytest.raises(gt.GatheoryError, match="pip install pymoo"):
         adapters.audit_library("pymoo")
