@@ -3,20 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any, Protocol
+from typing import Any, Protocol
 
 import msgspec
-from msgspec import Meta
 
 from gatheory.audit.probe import FEW_CALLS, Case, Fault, Operator, Probe, Results
 from gatheory.audit.report import Report
 from gatheory.audit.tally import Tally
 from gatheory.model.errors import GatheoryError
-from gatheory.model.record import Record, Size, checked
+from gatheory.model.record import Record, Seed, Size, checked
 from gatheory.stats.significance import Alpha
 
 DEFAULT_SEED = 0
-Seed = Annotated[int, Meta(ge=0, description="a whole number, 0 or more")]
 
 # Calls per input when the user names none. An inconclusive audit moves on to the next.
 AUTOMATIC_CALLS = (1000, 6000, 36000)

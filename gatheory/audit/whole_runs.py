@@ -12,8 +12,8 @@ from gatheory.model.curves import Estimate, Floats
 from gatheory.model.errors import GatheoryError, unknown
 from gatheory.model.experiment import Experiment
 from gatheory.model.problems import Storage, Switching
-from gatheory.model.record import checked
-from gatheory.sim.ensemble import Seed, simulate
+from gatheory.model.record import Seed, checked
+from gatheory.sim.ensemble import simulate
 from gatheory.sim.runs import run_block
 from gatheory.stats.comparison import Comparison, judge
 from gatheory.stats.significance import DEFAULT_ALPHA, Alpha

@@ -20,6 +20,7 @@ NonNegative = Annotated[float, Meta(ge=0, le=LARGEST_NUMBER, description="a numb
 Real = Annotated[
     float, Meta(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER, description="a number from -1e20 to 1e20")
 ]
+Seed = Annotated[int, Meta(ge=0, description="a whole number, 0 or more")]
 Flag = Annotated[bool, Meta(description="true or false")]
 
 

@@ -19,7 +19,7 @@ from gatheory.model.errors import GatheoryError
 from gatheory.model.experiment import Experiment
 from gatheory.model.operators import NoCrossover, NoSelection
 from gatheory.model.problems import OneMax
-from gatheory.model.record import Size, checked
+from gatheory.model.record import Seed, Size, checked
 from gatheory.sim.layout import Flag, Plan
 from gatheory.sim.moments import Moments
 from gatheory.sim.observers import Observer
@@ -29,7 +29,6 @@ from gatheory.sim.runs import run_block
 MEMORY_LIMIT = 4 * 2**30
 
 RunCount = Annotated[int, Meta(ge=2, le=10**12, description="a whole number from 2 to 10^12")]
-Seed = Annotated[int, Meta(ge=0, description="a whole number, 0 or more")]
 
 
 class _Summary(NamedTuple):
