@@ -1,6 +1,7 @@
 """Average many runs, on threads or on any executor, with the same result on all of them."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -29,6 +30,11 @@ from gatheory.sim.runs import run_block
 MEMORY_LIMIT = 4 * 2**30
 
 RunCount = Annotated[int, Meta(ge=2, le=10**12, description="a whole number from 2 to 10^12")]
+
+
+class _Bar(tqdm):  # type: ignore[type-arg]
+    # tqdm's own lock is shared between processes, and is reported as leaked after a Ctrl-C.
+    _lock = threading.RLock()
 
 
 class _Summary(NamedTuple):
@@ -79,7 +85,7 @@ def simulate(
         else:
             in_flight = int(np.clip(2**27 // (240 * (plan.generations + 1)), 2, 4096))
         summaries = stack.enter_context(closing(_in_order(executor, work, blocks, in_flight)))
-        bar = stack.enter_context(tqdm(total=runs, unit="run", delay=1, disable=not progress))
+        bar = stack.enter_context(_Bar(total=runs, unit="run", delay=1, disable=not progress))
         moments, extra_axes = next(summaries)
         for summary in summaries:
             moments = moments.merged(summary.moments)

@@ -15,6 +15,7 @@ from pytest_gatheory.claims.tools import (
     POOL,
     Comparisons,
     boltzmann_ga,
+    breed,
     exactly,
     gaussian_pool,
     over,
@@ -44,6 +45,26 @@ LARGE = Ensemble("fig7_2_P100", _DOMINANT.but(population=100), runs=400)
 
 def _exact(beta: float, size: int, *, diploid: bool = True) -> Floats:
     return select(boltzmann(GAUSSIAN, beta, diploid=diploid), size).cumulants
+
+
+@claim("Rattray (1996), section 7.2")
+def gametes_fuse_at_random(lab: Lab) -> Comparisons:
+    """Gametes fuse at random, and not with their siblings. From two all-plus and two all-minus
+    gametes, the share of heterozygous sites then has mean 2/3 and mean square (5 + 1/N)/9."""
+    length = 40
+    start = np.outer([1, 1, -1, -1], np.ones(length))
+    # With +1 dominant everywhere and K1 = 0, the mean fitness counts the heterozygous sites.
+    problem, crossover = gt.Diploid(length, dominant_sites=length), gt.Uniform(paired=True)
+    runs = breed(
+        lab, start, 20_000, problem=problem, selection=gt.NoSelection(), crossover=crossover
+    )
+    yield gt.Comparison(
+        "share of heterozygous sites",
+        over([1, 2], lambda order: (runs["mean_fitness"][:, 1] / length) ** order)[0],
+        [2 / 3, (5 + 1 / length) / 9],
+        rivals={"siblings fuse": 2 / 3},
+        x_label="moment",
+    )
 
 
 @claim("Rattray (1996), (7.2) to (7.5)")
