@@ -113,7 +113,7 @@ def experiments(seed, wide):
         if (
             work_of(experiment) < 1e6
             and holds(check_covered, experiment)
-            and (wide or holds(check_inside, experiment))
+            and (wide or holds(gt.predict, experiment))
         ):
             yield experiment
 

@@ -74,11 +74,14 @@ def check_inside(experiment: Experiment) -> None:
 
 
 def check_course(experiment: Experiment, curves: Curves) -> None:
-    """Raise if noise, which grows against a shrinking variance, leaves the region on the way."""
+    """Raise if the predicted run leaves the region on the way, as its variance shrinks."""
     if isinstance(experiment.problem, Storage):
         return
-    if not isinstance(experiment.selection, Boltzmann):  # about the strength of a tournament
-        experiment = experiment.but(selection=Boltzmann(0.5))
+    if not isinstance(experiment.selection, Boltzmann):
+        if isinstance(experiment.problem, Paramagnet):  # Ranks then turn on the smallest weights.
+            name = "the q that a paramagnet under rank-based selection reaches in these generations"
+            _enforce(_Limit(name, float(curves["q"].mean.max()), 0, 0.85))
+        experiment = experiment.but(selection=Boltzmann(0.5))  # about that of a tournament
     worst = 0.0
     for k1, k2 in zip(curves["k1"].mean[:-1], curves["k2"].mean[:-1], strict=True):
         now = evaluation(experiment, k1, k2)
@@ -127,6 +130,7 @@ def _limits(experiment: Experiment) -> Iterator[_Limit]:
     broken = 2 * crossover.bias * (1 - crossover.bias) if isinstance(crossover, Uniform) else 1
     if isinstance(crossover, Uniform):
         least = 0.3 if isinstance(selection, Boltzmann) else 0.4
+        yield _Limit("population, with uniform crossover,", experiment.population, 40)
         yield _Limit("bias", crossover.bias, least, 1 - least)
     if isinstance(problem, SubsetSum):
         yield from _subset_sum_limits(experiment, problem, broken)
