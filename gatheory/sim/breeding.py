@@ -7,7 +7,7 @@ import numpy as np
 from gatheory.model.curves import Floats
 from gatheory.sim import layout
 from gatheory.sim.compiler import kernel
-from gatheory.sim.lanes import below, convert, load, repeat, store, where
+from gatheory.sim.lanes import below, convert, load, popcount, repeat, store, where
 from gatheory.sim.layout import LANES, TILE, Indices, Plan, Tables, Words, Workspace
 from gatheory.sim.statistics import sum_of
 from gatheory.sim.streams import (
@@ -164,10 +164,10 @@ def mutate(plan: Plan, tables: Tables, work: Workspace, population: Words) -> No
 def _draw_count(stream: Words, table: Floats) -> int:
     """Invert a distribution. The table starts with its least count, then come 2^k cumulated."""
     draw, count, step = next_uniform(stream), 0, len(table) >> 1
-    while step:
+    while step >= 64:
         count += step * (table[_U(count + step)] <= draw)
         step >>= 1
-    return int(table[0]) + count
+    return int(table[0]) + count + popcount(below(load(table, count + 1, 64), draw))
 
 
 @kernel

@@ -6,22 +6,25 @@ import numpy as np
 
 from gatheory.model.curves import Floats
 from gatheory.sim.compiler import kernel
-from gatheory.sim.lanes import largest, load, maximum, popcount, repeat, store, total
+from gatheory.sim.lanes import largest, load, maximum, popcount, repeat, store, total, where
 from gatheory.sim.layout import LANES, ROW_GROUP, Plan, Words
 
 
 @kernel
-def pad(values: Floats, count: int, filler: float) -> None:
-    """Fill the vector after the last value, so that a loop may run past the end."""
-    store(values, count, repeat(filler, LANES))
+def _split(values: Floats, count: int, filler: float) -> tuple[int, Any]:
+    """Return where the last vector starts, and that vector with `filler` past the end.
+
+    Filling the array itself would be simpler, but loads stall on stores that they straddle.
+    """
+    start = (count - 1) & -LANES
+    return start, where((1 << (count - start)) - 1, load(values, start, LANES), filler)
 
 
 @kernel
 def highest(values: Floats, count: int) -> float:
     """Return the largest of the first `count` values."""
-    pad(values, count, values[0])
-    top = load(values, 0, LANES)
-    for start in range(LANES, count, LANES):
+    end, top = _split(values, count, -np.inf)
+    for start in range(0, end, LANES):
         top = maximum(top, load(values, start, LANES))
     return largest(top)
 
@@ -29,11 +32,16 @@ def highest(values: Floats, count: int) -> float:
 @kernel
 def sum_of(values: Floats, count: int) -> float:
     """Return the sum of the first `count` values."""
-    pad(values, count, 0.0)
-    sums = load(values, 0, LANES)
-    for start in range(LANES, count, LANES):
+    end, sums = _split(values, count, 0.0)
+    for start in range(0, end, LANES):
         sums = sums + load(values, start, LANES)
     return total(sums)
+
+
+@kernel
+def _powers(x: Any) -> Any:
+    square = x * x
+    return x, square, square * x, square * square
 
 
 @kernel
@@ -41,12 +49,11 @@ def cumulants(values: Floats, count: int) -> tuple[float, float, float, float]:
     """Return the first four cumulants, dividing by P as in (2.3)."""
     # Measured from a member, the powers stay small and a converged population gives exact zeros.
     origin = values[0]
-    pad(values, count, origin)
-    s1 = s2 = s3 = s4 = repeat(0.0, LANES)
-    for start in range(0, count, LANES):
-        x = load(values, start, LANES) - origin
-        square = x * x
-        s1, s2, s3, s4 = s1 + x, s2 + square, s3 + square * x, s4 + square * square
+    end, last = _split(values, count, origin)
+    s1, s2, s3, s4 = _powers(last - origin)
+    for start in range(0, end, LANES):
+        x1, x2, x3, x4 = _powers(load(values, start, LANES) - origin)
+        s1, s2, s3, s4 = s1 + x1, s2 + x2, s3 + x3, s4 + x4
     m1, m2, m3, m4 = total(s1) / count, total(s2) / count, total(s3) / count, total(s4) / count
     k2 = m2 - m1 * m1
     k3 = m3 - m1 * (3 * m2 - 2 * m1 * m1)
@@ -80,28 +87,27 @@ def count_sites(plan: Plan, population: Words, planes: Words) -> int:
     stride, digits = plan.stride, 4
     while plan.genomes >> digits:
         digits += 1
-    zero = repeat(np.uint64(0), LANES)
-    for block in range(0, stride, LANES):
-        ones = twos = fours = eights = zero
-        for digit in range(4, digits):
-            store(planes, digit * stride + block, zero)
-        for row in range(0, plan.genomes, ROW_GROUP):
-            at = row * stride + block
+    for at in range(0, digits * stride, LANES):
+        store(planes, at, repeat(np.uint64(0), LANES))
+    for row in range(0, plan.genomes * stride, ROW_GROUP * stride):
+        for block in range(0, stride, LANES):
+            at = row + block
+            ones, twos = load(planes, block, LANES), load(planes, stride + block, LANES)
             ones, twos, a = _add_four_rows(ones, twos, population, at, stride)
             ones, twos, b = _add_four_rows(ones, twos, population, at + 4 * stride, stride)
-            fours, first = _add(fours, a, b)
+            fours, first = _add(load(planes, 2 * stride + block, LANES), a, b)
             ones, twos, a = _add_four_rows(ones, twos, population, at + 8 * stride, stride)
             ones, twos, b = _add_four_rows(ones, twos, population, at + 12 * stride, stride)
             fours, second = _add(fours, a, b)
-            eights, carry = _add(eights, first, second)
+            eights, carry = _add(load(planes, 3 * stride + block, LANES), first, second)
+            store(planes, block, ones)
+            store(planes, stride + block, twos)
+            store(planes, 2 * stride + block, fours)
+            store(planes, 3 * stride + block, eights)
             for digit in range(4, digits):
                 plane = load(planes, digit * stride + block, LANES)
                 store(planes, digit * stride + block, plane ^ carry)
                 carry = carry & plane
-        store(planes, block, ones)
-        store(planes, stride + block, twos)
-        store(planes, 2 * stride + block, fours)
-        store(planes, 3 * stride + block, eights)
     return digits
 
 

@@ -6,12 +6,13 @@ import numpy as np
 
 from gatheory.model.curves import Floats
 from gatheory.sim.compiler import kernel
-from gatheory.sim.lanes import convert, load, repeat, store
+from gatheory.sim.lanes import below, convert, load, repeat, store, where
 from gatheory.sim.layout import LANES, Indices, Plan, Words, Workspace
 from gatheory.sim.statistics import sum_of
 from gatheory.sim.streams import fill_halves, next_word, shuffle
 
 _U = np.uint64
+_SMALL_WHEEL = 32  # Up to here, comparing with every edge is quicker than building a guide.
 
 
 @kernel
@@ -26,7 +27,11 @@ def draw_parents(plan: Plan, work: Workspace, count: int) -> None:
         shuffle(work.stream, spins, count)
     else:
         fill_halves(work.stream, spins, count)
-    shift = _build_wheel(work.weights, plan.genomes, edges, guide)
+    _find_edges(work.weights, plan.genomes, edges)
+    if plan.genomes <= _SMALL_WHEEL:
+        _count_edges(edges, plan.genomes, spins, count, work.parents)
+        return
+    shift = _build_guide(edges, plan.genomes, guide)
     for index in range(count):
         spin = _U(spins[index])
         owner = _U(guide[spin >> shift])
@@ -37,22 +42,41 @@ def draw_parents(plan: Plan, work: Workspace, count: int) -> None:
 
 
 @kernel
-def _build_wheel(weights: Floats, size: int, edges: Words, guide: Indices) -> Any:
-    """Lay the weights out on a wheel of 2^32 positions, with a guide to its equal cells.
+def _find_edges(weights: Floats, size: int, edges: Words) -> None:
+    """Lay the weights out on a wheel of 2^32 positions: member i owns those below `edges[i]`."""
+    scale = 2.0**62 / sum_of(weights, size)
+    for start in range(0, size, LANES):
+        store(edges, start, convert(load(weights, start, LANES) * scale, np.uint64))
+    covered = _U(2**29)
+    for index in range(size):
+        covered += edges[index]
+        edges[index] = covered >> _U(30)
+    edges[size - 1] = 2**32
 
-    Member i owns the positions below `edges[i]`; `guide` names the owner of the position just
-    before each cell. Return the shift that turns a position into its cell.
+
+@kernel
+def _count_edges(edges: Words, size: int, spins: Indices, count: int, owners: Indices) -> None:
+    """A spin's owner is the number of edges that it has passed."""
+    for start in range(0, count, 32):
+        spun, passed = load(spins, start, 32), repeat(np.uint32(0), 32)
+        for index in range(size - 1):
+            if edges[index] >> _U(32):  # The rest have no weight, and this edge would wrap to 0.
+                break
+            passed = where(below(spun, edges[index]), passed, passed + 1)
+        store(owners, start, passed)
+
+
+@kernel
+def _build_guide(edges: Words, size: int, guide: Indices) -> Any:
+    """Cut the wheel into equal cells, and name the owner of the position just before each.
+
+    Return the shift that turns a position into its cell.
     """
     shift = _U(31)
     while _U(2**32) >> shift < _U(4 * size):
         shift -= _U(1)
-    scale = 2.0**62 / sum_of(weights, size)
-    for start in range(0, size, LANES):
-        store(edges, start, convert(load(weights, start, LANES) * scale, np.uint64))
-    covered, cell, owner = _U(2**29), _U(0), repeat(np.uint32(0), 16)
+    cell, owner = _U(0), repeat(np.uint32(0), 16)
     for index in range(size):
-        covered += edges[index]
-        edges[index] = covered >> _U(30)
         stop = edges[index] >> shift
         # Writing too far is harmless and spares a branch: the next member overwrites it.
         store(guide, cell + _U(1), owner)
@@ -60,5 +84,4 @@ def _build_wheel(weights: Floats, size: int, edges: Words, guide: Indices) -> An
             cell += _U(16)
             store(guide, cell + _U(1), owner)
         cell, owner = stop, owner + 1
-    edges[size - 1] = 2**32
     return shift
