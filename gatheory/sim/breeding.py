@@ -128,12 +128,13 @@ def _permute_columns(plan: Plan, work: Workspace, population: Words, children: W
         copies[work.parents[index]] += 1
     for word in range(plan.words):
         _weigh_sites(plan, copies, population, word, work.chances)
-        ones_left = convert(load(work.chances, 0, 64), np.uint64)
+        # Scaled like a 32-bit draw, which spares a shift for each child.
+        ones_left = convert(load(work.chances, 0, 64), np.uint64) << 32
         for child in range(size):
             fill_halves(work.stream, work.parents, 64)
             draws = convert(load(work.parents, 0, 64), np.uint64)
-            bits = below((draws * np.uint32(size - child)) >> 32, ones_left)
-            ones_left = ones_left - where(bits, repeat(_U(1), 64), 0)
+            bits = below(draws * np.uint32(size - child), ones_left)
+            ones_left = where(bits, ones_left - 2**32, ones_left)
             children[_U(child * plan.stride + word)] = bits
 
 
