@@ -122,14 +122,22 @@ def memory():
         tracemalloc.stop()
         return most / 2**20
 
+    def run_seconds(experiment):
+        return cost(experiment, total=1e5) * individuals(experiment)
+
     for runs in (1000, 100_000):
         print(f"{runs} runs: {peak(ONE_MAX, runs):.1f} MB")
-    base = sized(20_000, 4000)
-    for name, larger in (("N", sized(200_000, 4000)), ("P", sized(20_000, 40_000))):
-        times = [partial(seconds, partial(gt.simulate, each, 2, jobs=1)) for each in (larger, base)]
-        grown = peak(larger, 2) / peak(base, 2)
-        slower = ratio(*times, rounds=3)
-        print(f"ten times {name}: {slower:.1f} times the time, {grown:.1f} times the memory")
+    # Two populations take 0.5, 20 and 200 MB: the middle size is the one that outgrows the cache.
+    for length, population in ((4000, 500), (20_000, 4000), (80_000, 10_000)):
+        base = sized(length, population)
+        larger = {"N": sized(10 * length, population), "P": sized(length, 10 * population)}
+        for name, each in larger.items():
+            slower = ratio(partial(run_seconds, each), partial(run_seconds, base), rounds=3)
+            grown = peak(each, 2) / peak(base, 2)
+            print(
+                f"N {length}, P {population}, ten times {name}: "
+                f"{slower:.1f} times the time, {grown:.1f} times the memory"
+            )
 
 
 if __name__ == "__main__":
