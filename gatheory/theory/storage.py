@@ -16,7 +16,7 @@ from gatheory.theory.binomial import binomial
 from gatheory.theory.density import normal
 from gatheory.theory.recording import Row
 
-_COST_CELLS = 2048
+_COST_CELLS = 8192  # enough for the variance to 0.1% at 1,000 patterns
 
 
 def flip_probability(gamma: float) -> float:
@@ -63,11 +63,11 @@ class _Start:
         self.costs = shortfall**2 if problem.error == "square" else np.sign(shortfall)
         limit = problem.start_below or np.inf
         if limit > self.patterns / 2 + 12 * np.sqrt(self.patterns) + 64:  # It turns nobody away.
-            self._cells, self._one = np.zeros(len(self.costs), int), np.ones(1)
+            self._places, self._one = np.zeros(len(self.costs)), np.ones(1)
         else:
             unit = limit / (_COST_CELLS - 0.5) if problem.error == "square" else 1
             places, cells = self.costs / unit, int(np.ceil(limit / unit))
-            self._cells, lower = np.round(places).astype(int), places.astype(int)
+            self._places, lower = places, places.astype(int)
             # A cost between two cells is split over both, so that its mean is kept.
             shares = self._chances * np.array([lower + 1 - places, places - lower])
             self._one = np.bincount(np.append(lower, lower + 1), shares.ravel(), cells)[:cells]
@@ -80,10 +80,10 @@ class _Start:
                 rest = np.convolve(rest, power)[: len(rest)]
             power, others = np.convolve(power, power)[: len(rest)], others // 2
         room = np.append(np.cumsum(rest)[::-1], 0)
-        cells, chances = self._cells, self._chances
+        places, chances = self._places, self._chances
         if together == 2:
-            cells, chances = np.add.outer(cells, cells), np.outer(chances, chances)
-        joint = chances * room[np.minimum(cells, len(rest))]
+            places, chances = np.add.outer(places, places), np.outer(chances, chances)
+        joint = chances * np.interp(places, np.arange(len(room)), room)
         if not joint.sum() > 1e-200:
             raise TheoryError("start_below is out of reach: no genome has so little error")
         return joint / joint.sum()
@@ -101,9 +101,10 @@ def trajectory(experiment: Experiment, *, composed: bool) -> Iterator[Row]:
     single, pair = start.joint(1), start.joint(2)
 
     def summed(means: Floats, squares: Floats) -> Floats:
-        mean = patterns * single @ means
-        square = patterns * (single @ squares + (patterns - 1) * means @ pair @ means)
-        return np.array([mean, square - mean**2, 0, 0])
+        # Centred on the pair's own mean: the grid's error in it would count M^2 times.
+        centred, mean = means - pair.sum(0) @ means, single @ means
+        variance = single @ squares - mean**2 + (patterns - 1) * centred @ pair @ centred
+        return patterns * np.array([mean, variance, 0, 0])
 
     state = first = summed(start.costs, start.costs**2)
     for generation in count(1):
