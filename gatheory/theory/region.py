@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gatheory.model import schedules
 from gatheory.model.curves import Curves
 from gatheory.model.errors import TheoryError
 from gatheory.model.experiment import Experiment, Noise
@@ -145,6 +146,15 @@ def _limits(experiment: Experiment) -> Iterator[_Limit]:
             yield _Limit("generations, under truncation,", experiment.generations, 20)
     else:
         yield _Limit("offset", selection.offset, -1, 2 * experiment.population)
+    if isinstance(selection, Boltzmann):
+        # A converged population has a tiny k2, so its rare mutants meet a huge beta after the flip.
+        if isinstance(problem, Switching) and selection.strength > 0.4:
+            yield _Limit("mutation times length, at a strength above 0.4,", mutations, 0.15)
+        # Runs round a small batch to different sizes, and the model follows only one of them.
+        if isinstance(problem, Perceptron) and problem.match_population:
+            ratio = experiment.population / problem.match_population
+            batch = schedules.scheduled_batch(selection.strength, 0, 1 / problem.length, ratio)
+            yield _Limit("the first batch, set by strength and match_population,", batch, 5)
 
 
 def _subset_sum_limits(

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import gatheory as gt
+from gatheory.theory import storage
 from gatheory.theory.ansatz import Ansatz
 from gatheory.theory.frequencies import FrequencyGrid
 from gatheory.theory.sites import sites_of
@@ -107,6 +108,23 @@ def test_an_uncovered_combination_points_to_simulate(ga, changes, model):
         ({"mutation": 0.4}, "mutation"),
         ({"noise": gt.Noise(relative_variance=100)}, "noise"),
         ({"generations": 10**5}, "generations"),
+        (
+            {
+                "problem": gt.Switching(100, 5, 30),
+                "selection": gt.Boltzmann(0.6),
+                "crossover": gt.BitSimulated(),
+                "mutation": 0.0003,
+            },
+            "mutation",
+        ),
+        (
+            {
+                "problem": gt.Perceptron(100, match_population=20),
+                "selection": gt.Boltzmann(0.1),
+                "population": 80,
+            },
+            "first batch",
+        ),
     ],
 )
 def test_outside_its_region_the_default_model_refuses(ga, changes, parameter):
@@ -141,6 +159,18 @@ def test_corners_of_the_region_are_within_its_promise(
     assert str(band) == "2.5%"
     verdict = gt.judge((gt.Comparison(n, simulated[n], predicted[n], band) for n in names), 1e-4)
     assert verdict.passed, verdict
+
+
+@pytest.mark.parametrize("patterns", [40, 601, 999])
+def test_the_square_error_of_many_patterns_does_not_depend_on_the_grid(ga, monkeypatch, patterns):
+    experiment = ga.but(
+        problem=gt.Storage(4999, patterns, "square", 0.48 * patterns),
+        selection=gt.NoSelection(),
+        crossover=gt.NoCrossover(),
+    )
+    coarse = gt.predict(experiment)["k2"].mean
+    monkeypatch.setattr(storage, "_COST_CELLS", 20_000)
+    assert coarse == pytest.approx(gt.predict(experiment)["k2"].mean, rel=1e-3)
 
 
 def test_an_unknown_model_is_named(ga):
