@@ -63,7 +63,8 @@ class CutLaw:
             "the swapped segment ends after {} sites": stop,
         }
         for event, value in pools.items():
-            yield from _pooled(event, *(np.bincount(value, x.ravel()) for x in (seen, chances)))
+            sums = (np.bincount(value, x.ravel()).astype(float) for x in (seen, chances))
+            yield from _pooled(event, *sums)
         yield Tally("masks", mask, seen / calls, chances, calls)
 
     def _chances(self, length: int) -> Floats:

@@ -85,4 +85,4 @@ def _sum_by_bin(places: Floats, values: Floats | float, bins: int) -> Floats:
     inside = (places >= 0) & (places < bins)
     cells = np.where(inside, places, 0).astype(int) + bins * np.arange(len(places))[:, None]
     sums = np.bincount(cells.ravel(), (inside * values).ravel(), bins * len(places))
-    return sums.reshape(-1, bins)
+    return sums.astype(float).reshape(-1, bins)

@@ -32,7 +32,8 @@ class FrequencyGrid:
         cells = middle + width * np.arange(len(tau))[:, None]
         shares = np.array([below, 1 - below - above, above]) * mass
         places = np.array([cells - 1, cells, cells + 1])
-        return np.bincount(places.ravel(), shares.ravel(), width * len(tau)).reshape(-1, width)
+        placed = np.bincount(places.ravel(), shares.ravel(), width * len(tau))
+        return placed.astype(float).reshape(-1, width)
 
     def sample(self, tau: Floats, mass: Floats) -> Floats:
         """Return the masses on the grid after drawing a population from pools with these `tau`."""

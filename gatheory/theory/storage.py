@@ -70,7 +70,8 @@ class _Start:
             self._places, lower = places, places.astype(int)
             # A cost between two cells is split over both, so that its mean is kept.
             shares = self._chances * np.array([lower + 1 - places, places - lower])
-            self._one = np.bincount(np.append(lower, lower + 1), shares.ravel(), cells)[:cells]
+            masses = np.bincount(np.append(lower, lower + 1), shares.ravel(), cells)
+            self._one = masses[:cells].astype(float)
 
     def joint(self, together: int) -> Floats:
         """Return the joint distribution of the stabilities of one pattern, or of two."""
