@@ -80,6 +80,7 @@ class Recorder:
                 notes.append(f"{result.id}: {result.note}")
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        lines.append("a gap includes sampling error, which is allowed for on top of the band")
         if unchanged:
             notes.append(f"{unchanged} regression tests match their references")
         closing = f"seed {settings.seed}, profile {settings.profile}, alpha {settings.alpha}"
