@@ -17,7 +17,7 @@ PREDICTED = (
     "paramagnet",
     "subset sum",
     "noise",
-    "perceptron, batch 101",
+    "perceptron, fixed batch",
     "diploid",
     "storage, step",
     "tournament",

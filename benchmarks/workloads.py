@@ -28,7 +28,7 @@ WORKLOADS = {
     "perceptron, infinite batch": _BITS.but(
         problem=gt.Perceptron(279), population=60, mutation=0.001
     ),
-    "perceptron, batch 101": _BITS.but(problem=gt.Perceptron(155, batch=101), population=80),
+    "perceptron, fixed batch": _BITS.but(problem=gt.Perceptron(155, batch=101), population=80),
     "perceptron, scheduled": _BITS.but(
         problem=gt.Perceptron(279, match_population=60), population=90, mutation=0.001
     ),
@@ -52,6 +52,8 @@ def enlarged(experiment):
     problem = experiment.problem.but(length=7 * experiment.problem.length)
     if isinstance(problem, gt.SubsetSum):
         problem = problem.but(target=3 * problem.target)
+    if isinstance(problem, gt.Perceptron) and problem.batch:  # The same patterns per weight
+        problem = problem.but(batch=7 * problem.batch)
     return experiment.but(
         problem=problem, population=5 * experiment.population, mutation=experiment.mutation / 7
     )
