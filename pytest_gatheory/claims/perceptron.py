@@ -110,7 +110,7 @@ def fig5_3_learning(lab: Lab) -> Comparisons:
     """The theory follows the overlap's mean and variance for an infinite batch and for λ = 0.65
     and 0.39."""
     rivals = {"infinite batch": lab.predicted(_GA)}
-    yield from whole_run(lab, INFINITE_BATCH, {}, "infinite batch", k1=0.4, k2=0.7, q=0.6)
+    yield from whole_run(lab, INFINITE_BATCH, {}, "infinite batch", k1=0.3, k2=0.4, q=0.4)
     yield from whole_run(lab, LARGE_BATCH, rivals, "λ = 0.65", k1=1.0, k2=1.0, q=1.0)
     yield from whole_run(lab, SMALL_BATCH, rivals, "λ = 0.39", k1=1.9, k2=1.9, q=1.9)
 

@@ -87,12 +87,12 @@ def mutation_inconsistency_fig6_2(lab: Lab) -> Comparisons:
     """For the summed square error, (6.31) fits the first round and fails more slowly: by round 20
     it overshoots by about 0.4."""
     yield _all_rounds(lab, SQUARE, "k1", 5.5)
-    yield _first_round(lab, SQUARE, "k1", 2.9)
+    yield _first_round(lab, SQUARE, "k1", 2.7)
     yield gt.Comparison(
         "overshoot of the mean, round 20",
         _overshoot(lab, SQUARE, "k1")[20],
         0.39,
-        gt.Factor(1.03),
+        gt.Factor(1.02),
         rivals={_ITERATED: 0},
     )
 
