@@ -3,10 +3,13 @@
     python studies/gaps.py [WORD]     the claims whose name holds WORD, or all of them
 
 Whole runs use the stored references; single steps are repeated 40 times as often as in the
-quick profile. Exits 1 if a declared gap is not the measured one.
+quick profile. Exits 1 if a declared gap is not the measured one. Sampling error inflates a
+largest gap, so a declared one may be smaller by up to two standard errors, but never larger.
 """
 
 import sys
+
+import numpy as np
 
 from gatheory.stats.bands import Factor, Percent
 from gatheory.stats.references import read_reference
@@ -27,11 +30,14 @@ class ReferenceLab(Lab):
 
 
 def measured_gaps(claim):
-    """Yield each comparison that declares a gap, with the gap that is measured."""
+    """Yield each comparison that declares a gap, with the gap measured, and that less its noise."""
     for comparison in claim.compare(ReferenceLab(Settings(seed=REFERENCE_SEED), claim.name)):
         if type(comparison.band) in PRECISION:
-            expected = comparison.aligned(comparison.expected)
-            yield comparison, comparison.band.gap(comparison.observed.mean, expected.mean)
+            observed, expected = comparison.observed, comparison.aligned(comparison.expected)
+            noise = 2 * np.hypot(observed.se, expected.se)
+            nearest = np.clip(expected.mean, observed.mean - noise, observed.mean + noise)
+            gaps = (comparison.band.gap(x, expected.mean) for x in (observed.mean, nearest))
+            yield comparison, *gaps
 
 
 def main(word=""):
@@ -40,9 +46,10 @@ def main(word=""):
         for claim in claims:
             if claim.kind == "regression":
                 continue
-            for comparison, gap in measured_gaps(claim) if word in claim.name else ():
+            for comparison, gap, least in measured_gaps(claim) if word in claim.name else ():
                 band = comparison.band
-                agrees = abs(gap - band.measured) <= PRECISION[type(band)]
+                rounding = PRECISION[type(band)]
+                agrees = least - rounding <= band.measured <= gap + rounding
                 wrong += not agrees
                 print(f"{'ok' if agrees else 'WRONG':6}{claim.name}: {comparison.name}:", end=" ")
                 print(f"declared {band.measured}, measured {gap:.2f}")
