@@ -79,9 +79,10 @@ def check_course(experiment: Experiment, curves: Curves) -> None:
     if isinstance(experiment.problem, Storage):
         return
     if not isinstance(experiment.selection, Boltzmann):
-        if isinstance(experiment.problem, Paramagnet):  # Ranks then turn on the smallest weights.
-            name = "the q that a paramagnet under rank-based selection reaches in these generations"
-            _enforce(_Limit(name, float(curves["q"].mean.max()), 0, 0.85))
+        converged = curves["q"].mean > 0.85  # Ranks then turn on the smallest weights.
+        if isinstance(experiment.problem, Paramagnet) and converged.any():
+            name = "generations, for a paramagnet under rank-based selection (q up to 0.85),"
+            _enforce(_Limit(name, experiment.generations, 0, int(converged.argmax()) - 1))
         experiment = experiment.but(selection=Boltzmann(0.5))  # about that of a tournament
     worst = 0.0
     for k1, k2 in zip(curves["k1"].mean[:-1], curves["k2"].mean[:-1], strict=True):

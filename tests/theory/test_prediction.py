@@ -1,4 +1,5 @@
 import contextlib
+import re
 
 import numpy as np
 import pytest
@@ -130,6 +131,16 @@ def test_an_uncovered_combination_points_to_simulate(ga, changes, model):
 def test_outside_its_region_the_default_model_refuses(ga, changes, parameter):
     with pytest.raises(gt.TheoryError, match=rf'{parameter}.*simulate.*model="thesis"'):
         gt.predict(ga.but(**changes))
+
+
+def test_a_converging_paramagnet_is_told_its_last_generation(ga):
+    ranked = ga.but(problem=gt.Paramagnet(100), selection=gt.Tournament(2), generations=200)
+    with pytest.raises(gt.TheoryError, match=r"generations.* is 200") as refusal:
+        gt.predict(ranked)
+    last = int(re.search(r"from 0 to (\d+)", str(refusal.value))[1])
+    assert 0.8 < gt.predict(ranked.but(generations=last))["q"].mean[-1] <= 0.85
+    with pytest.raises(gt.TheoryError):
+        gt.predict(ranked.but(generations=last + 1))
 
 
 @pytest.mark.parametrize("problem", [gt.OneMax, gt.Paramagnet])
