@@ -137,7 +137,7 @@ def _draw(panels: Sequence[Panel], expected: str, *, judged: bool, alone: bool) 
 
 
 def _points(axes: Axes, panel: Panel, values: Floats, errors: Floats, label: str = "") -> None:
-    shown = np.unique(np.linspace(0, len(values) - 1, _MARKERS).round().astype(int))
+    shown = np.arange(0, len(values), max(1, round(len(values) / _MARKERS)))
     x = np.array(panel.axis)
     if len(shown) < len(values):  # The markers are thinned out, but no excursion is hidden.
         axes.plot(x, values, color="black", linewidth=0.4)

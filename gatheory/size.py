@@ -141,7 +141,7 @@ def batch(experiment: Experiment, overlap: float = 0.8) -> Advice:
         for other in (candidates[0], candidates[-1]):
             if other != best:
                 limit = _cost(other, simulate(other), overlap).scaled(1.1)
-                name = f"patterns, against 110% of those at population {other.population}"
+                name = f"patterns (against 110% of population {other.population}'s)"
                 yield Comparison(name, spent, limit, AtMost(), x_label="population")
 
     samples = ", ".join(f"{batches[g]} at {g}" for g in range(0, generations, -(-generations // 6)))
