@@ -3,18 +3,16 @@
     python studies/gaps.py [WORD]     the claims whose name holds WORD, or all of them
 
 Whole runs use the stored references; single steps are repeated 40 times as often as in the
-quick profile. Exits 1 if a declared gap is not the measured one. Sampling error inflates a
-largest gap, so a declared one may be smaller by up to two standard errors, but never larger.
+quick profile. A reference's own error can exceed the precision asked for, so a gap that disagrees
+is measured once more, on five times its runs. Exits 1 if a declared gap is not the measured one.
 """
 
 import sys
 
-import numpy as np
-
 from gatheory.stats.bands import Factor, Percent
 from gatheory.stats.references import read_reference
 from pytest_gatheory.catalogue import catalogue
-from pytest_gatheory.declarations import Lab
+from pytest_gatheory.declarations import Lab, simulate_once
 from pytest_gatheory.regression import reference_path
 from pytest_gatheory.settings import REFERENCE_SEED, Settings
 
@@ -29,30 +27,34 @@ class ReferenceLab(Lab):
         return read_reference(reference_path(ensemble, "simulation"))
 
 
-def measured_gaps(claim):
-    """Yield each comparison that declares a gap, with the gap measured, and that less its noise."""
-    for comparison in claim.compare(ReferenceLab(Settings(seed=REFERENCE_SEED), claim.name)):
-        if type(comparison.band) in PRECISION:
-            observed, expected = comparison.observed, comparison.aligned(comparison.expected)
-            noise = 2 * np.hypot(observed.se, expected.se)
-            nearest = np.clip(expected.mean, observed.mean - noise, observed.mean + noise)
-            gaps = (comparison.band.gap(x, expected.mean) for x in (observed.mean, nearest))
-            yield comparison, *gaps
+class LongerLab(ReferenceLab):
+    def simulated(self, ensemble):
+        return simulate_once(ensemble, 5 * ensemble.reference_runs, REFERENCE_SEED, 1)
+
+
+def measured_gaps(claim, lab):
+    """Yield each comparison that declares a gap, the gap that is measured, and if they agree."""
+    for comparison in claim.compare(lab(Settings(seed=REFERENCE_SEED), claim.name)):
+        band = comparison.band
+        if type(band) in PRECISION:
+            gap = band.gap(comparison.observed.mean, comparison.aligned(comparison.expected).mean)
+            yield comparison, gap, abs(gap - band.measured) <= PRECISION[type(band)]
 
 
 def main(word=""):
     wrong = 0
     for claims in catalogue().values():
         for claim in claims:
-            if claim.kind == "regression":
+            if claim.kind == "regression" or word not in claim.name:
                 continue
-            for comparison, gap, least in measured_gaps(claim) if word in claim.name else ():
-                band = comparison.band
-                rounding = PRECISION[type(band)]
-                agrees = least - rounding <= band.measured <= gap + rounding
+            for index, (comparison, gap, agrees) in enumerate(measured_gaps(claim, ReferenceLab)):
+                measured = f"{gap:.2f}"
+                if not agrees:
+                    _, gap, agrees = list(measured_gaps(claim, LongerLab))[index]
+                    measured += f", then {gap:.2f}"
                 wrong += not agrees
                 print(f"{'ok' if agrees else 'WRONG':6}{claim.name}: {comparison.name}:", end=" ")
-                print(f"declared {band.measured}, measured {gap:.2f}")
+                print(f"declared {comparison.band.measured}, measured {measured}")
     return bool(wrong)
 
 
