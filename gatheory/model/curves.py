@@ -19,7 +19,8 @@ class Estimate:
     """The mean of a quantity at each point of an axis, and how well that mean is known.
 
     `se` is the standard error of `mean`, and `skew` is the skewness of single runs, which
-    keeps bands honest on heavy tails. An exact curve has `runs == 0` and no error.
+    keeps bands honest on heavy tails. An exact curve has `runs == 0` and no error. A prediction
+    may have a `bound`: how far the truth may lie from each point, in the curve's own units.
     """
 
     axis: Floats
@@ -27,6 +28,7 @@ class Estimate:
     se: Floats
     skew: Floats
     runs: int
+    bound: Floats | None = None
 
     @classmethod
     def exact(cls, values: ArrayLike, axis: ArrayLike | None = None) -> Self:
@@ -61,12 +63,14 @@ class Estimate:
         """Keep some points, chosen by position as in NumPy."""
         parts = (self.axis, self.mean, self.se, self.skew)
         axis, mean, se, skew = (np.atleast_1d(part[points]) for part in parts)
-        return type(self)(axis, mean, se, skew, self.runs)
+        bound = None if self.bound is None else np.atleast_1d(self.bound[points])
+        return type(self)(axis, mean, se, skew, self.runs, bound)
 
     def scaled(self, factor: float | Floats) -> Self:
         """Multiply the quantity by an exact factor."""
-        skew = self.skew * np.sign(factor)
-        return replace(self, mean=self.mean * factor, se=self.se * np.abs(factor), skew=skew)
+        size, skew = np.abs(factor), self.skew * np.sign(factor)
+        bound = None if self.bound is None else self.bound * size
+        return replace(self, mean=self.mean * factor, se=self.se * size, skew=skew, bound=bound)
 
     def shifted(self, offset: float | Floats) -> Self:
         """Add an exact offset to the quantity."""
@@ -108,6 +112,8 @@ class Curves(Mapping[str, Estimate]):
                 columns[name] = estimate.mean
                 if estimate.runs:
                     columns[f"{name}_se"] = estimate.se
+                if estimate.bound is not None:
+                    columns[f"{name}_bound"] = estimate.bound
         return columns
 
     def to_csv(self) -> str:
@@ -122,7 +128,7 @@ class Curves(Mapping[str, Estimate]):
         return text.getvalue()
 
     def __repr__(self) -> str:
-        columns = {name: x for name, x in self.columns().items() if not name.endswith("_se")}
+        columns = {name: x for name, x in self.columns().items() if name in ("generation", *self)}
         last = len(columns["generation"]) - 1
         facts = (f"{key} {value}" for key, value in self.provenance.items() if key != "experiment")
         lines = [f"Curves ({', '.join(facts)})", "".join(f"{name:>13}" for name in columns)]

@@ -10,20 +10,29 @@ import msgspec
 
 from gatheory.model.errors import GatheoryError, unknown
 from gatheory.model.experiment import Experiment, Noise
-from gatheory.model.operators import Crossover, Selection
-from gatheory.model.problems import Problem
+from gatheory.model.operators import Crossover, Mutation, Selection
+from gatheory.model.problems import Custom, Problem
 from gatheory.model.record import Record
+from gatheory.model.survival import Survival
 
 _Built = TypeVar("_Built", bound=Record)
-_VARIANTS = {"problem": Problem, "selection": Selection, "crossover": Crossover}
+_VARIANTS = {
+    "problem": Problem,
+    "selection": Selection,
+    "crossover": Crossover,
+    "mutation": Mutation,
+    "survival": Survival,
+}
 
 
 def load_experiment(path: str | os.PathLike[str]) -> Experiment:
     """Read and validate an experiment file. Letter case in keys and names does not matter."""
     try:
         table = _lower_case(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
-        for name in table.keys() & {*_VARIANTS, "noise"}:
-            table[name] = _section(name, table[name])
+        for name, value in table.items():
+            plain_rate = name == "mutation" and not isinstance(value, dict)
+            if name in (*_VARIANTS, "noise") and not plain_rate:
+                table[name] = _section(name, value)
         return _build(Experiment, table)
     except OSError as error:
         raise GatheoryError(f"{path}: {error.strerror}") from None
@@ -58,6 +67,8 @@ def _section(name: str, table: Any) -> Record:
         kind = str(table.pop("kind"))
         if kind not in kinds:
             raise GatheoryError(unknown("kind", kind, kinds))
+        if kinds[kind] is Custom:
+            raise GatheoryError("a file cannot hold a function; use gt.Custom in Python")
         return _build(kinds[kind], table)
     except GatheoryError as error:
         raise GatheoryError(f"[{name}] {error}") from None

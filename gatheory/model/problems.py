@@ -1,11 +1,12 @@
 """What is optimised. Alleles are -1 or +1, and `length` is the number of sites, N."""
 
-from typing import Annotated, ClassVar, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta
 
 from gatheory.model.errors import GatheoryError
-from gatheory.model.record import LARGEST_NUMBER, Count, Population, Real, Size, Variant
+from gatheory.model.record import LARGEST_NUMBER, Count, Real, Size, Variant
 
 Weights = Annotated[tuple[Real, ...], Meta(description="a list of numbers from -1e20 to 1e20")]
 
@@ -33,7 +34,36 @@ class _Problem(Variant, frozen=True):
 
 
 class OneMax(_Problem, frozen=True, tag="onemax"):
-    """Fitness is the sum of the alleles, (4.42)."""
+    """Fitness is the sum of the alleles, (4.42), from -N to N.
+
+    With `units="ones"` it is the number of ones, from 0 to N.
+    """
+
+    units: Annotated[Literal["spins", "ones"], Meta(description="'spins' or 'ones'")] = "spins"
+
+
+class LeadingOnes(_Problem, frozen=True, tag="leading-ones"):
+    """Fitness is the number of ones before the first zero."""
+
+
+class Trap(_Problem, frozen=True, tag="trap"):
+    """Each `block` of k adjacent sites with u ones scores k if u = k, and else k - 1 - u."""
+
+    block: Size
+
+    def _check(self) -> None:
+        if self.length % self.block:
+            raise GatheoryError(f"block must divide length ({self.length}); got {self.block}")
+
+
+class Custom(_Problem, frozen=True, tag="custom"):
+    """Your own `fitness(genome) -> number`, of an integer array of 0s and 1s. Higher is better."""
+
+    fitness: Annotated[Callable[[Any], float], Meta(description="a function of one genome")]
+
+    def _as_table(self) -> dict[str, Any]:
+        name = getattr(self.fitness, "__qualname__", type(self.fitness).__qualname__)
+        return super()._as_table() | {"fitness": name}
 
 
 class Paramagnet(_Problem, frozen=True, tag="paramagnet"):
@@ -69,7 +99,10 @@ class Perceptron(_Problem, frozen=True, tag="perceptron"):
     """
 
     batch: Size | None = None
-    match_population: Population | None = None
+    match_population: (
+        Annotated[int, Meta(ge=2, le=10**7, description="a whole number from 2 to 10,000,000")]
+        | None
+    ) = None
 
     def _check(self) -> None:
         if self.batch and self.match_population:
@@ -121,4 +154,15 @@ class Storage(_Problem, frozen=True, tag="storage"):
     ) = None
 
 
-Problem = OneMax | Paramagnet | SubsetSum | Perceptron | Diploid | Switching | Storage
+Problem = (
+    OneMax
+    | LeadingOnes
+    | Trap
+    | Custom
+    | Paramagnet
+    | SubsetSum
+    | Perceptron
+    | Diploid
+    | Switching
+    | Storage
+)

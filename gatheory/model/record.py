@@ -1,6 +1,7 @@
 """Frozen records whose annotations are checked, whether built in Python or read from a file."""
 
 import reprlib
+from contextlib import suppress
 from functools import cache
 from typing import Annotated, Any, Self, get_args
 
@@ -14,7 +15,6 @@ LARGEST_NUMBER = 1e20
 
 Count = Annotated[int, Meta(ge=0, le=10**7, description="a whole number from 0 to 10,000,000")]
 Size = Annotated[int, Meta(ge=1, le=10**7, description="a whole number from 1 to 10,000,000")]
-Population = Annotated[int, Meta(ge=2, le=10**7, description="a whole number from 2 to 10,000,000")]
 Probability = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")]
 NonNegative = Annotated[float, Meta(ge=0, le=LARGEST_NUMBER, description="a number from 0 to 1e20")]
 Real = Annotated[
@@ -29,22 +29,20 @@ def checked(name: str, value: Any, annotation: Any) -> Any:
     plain = value.tolist() if hasattr(value, "tolist") else value  # NumPy scalars and arrays
     if isinstance(plain, list | tuple | range):
         plain = [item.tolist() if hasattr(item, "tolist") else item for item in plain]
-    try:
-        return msgspec.convert(plain, annotation)
-    except msgspec.ValidationError:
-        message = f"{name} must be {_description(annotation)}; got {reprlib.repr(value)}"
-        raise GatheoryError(message) from None
+    whole = [int(plain)] if isinstance(plain, float) and plain.is_integer() else []  # such as 1e2
+    for reading in (plain, *whole):
+        with suppress(msgspec.ValidationError):
+            return msgspec.convert(reading, annotation)
+    raise GatheoryError(f"{name} must be {_description(annotation)}; got {reprlib.repr(value)}")
 
 
 def _description(annotation: Any) -> str:
     if hasattr(annotation, "__metadata__"):
         return annotation.__metadata__[0].description
-    members = [
-        member for member in get_args(annotation) or [annotation] if member is not type(None)
-    ]
-    if hasattr(members[0], "__metadata__"):
-        return _description(members[0])
-    return " or ".join(f"{member.__name__}(...)" for member in members)
+    if isinstance(annotation, type):
+        return f"{annotation.__name__}(...)"
+    members = (member for member in get_args(annotation) if member is not type(None))
+    return " or ".join(map(_description, members))
 
 
 _fields = cache(msgspec.structs.fields)

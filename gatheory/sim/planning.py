@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from gatheory.model import operators, problems
 from gatheory.model.curves import Floats
+from gatheory.model.errors import GatheoryError
 from gatheory.model.experiment import Experiment
 from gatheory.model.patterns import error_probabilities
+from gatheory.model.survival import Replace
 from gatheory.sim import layout
 from gatheory.sim.layout import LANES, ROW_GROUP, TILE, Plan, Tables, Words, Workspace
 from gatheory.sim.streams import STREAM_WORDS
@@ -29,6 +31,18 @@ _CROSSOVERS = {
 def make_plan(experiment: Experiment) -> Plan:
     """Return the experiment's scalars."""
     selection, crossover = experiment.selection, experiment.crossover
+    if not (
+        isinstance(experiment.mutation, float)
+        and experiment.survival == Replace()
+        and type(crossover) in _CROSSOVERS
+        and crossover.probability == 1
+        and not (crossover.paired and experiment.genomes % 2)
+        and not isinstance(selection, operators.Proportional)
+        and selection.sampling != "dealt"
+        and getattr(experiment.problem, "units", "spins") == "spins"
+        and experiment.population > 1
+    ):
+        raise GatheoryError(f"the simulator has no kernel for {experiment!r}")
     words = _round_up(experiment.problem.length, 64) // 64
     scheme = layout.RANKED if isinstance(selection, operators.RankBased) else layout.BOLTZMANN
     if isinstance(selection, operators.Tournament):
@@ -76,6 +90,7 @@ def _problem_fields(experiment: Experiment) -> dict[str, Any]:
                 "square_error": error == "square",
                 "start_below": start_below or np.inf,
             }
+    raise GatheoryError(f"the simulator has no kernel for {experiment.problem!r}")
 
 
 @lru_cache(maxsize=2)

@@ -112,7 +112,10 @@ class _Model:
             selected[0] = infinite[0]
             duplication = float(np.sum(experiment.selection.rank_probabilities(size) ** 2))
         gain = (selected[0] - trait[0]) * self._mean_spread()
-        gamma, relaxation = 1 - 2 * experiment.mutation, operators.relaxation(experiment.crossover)
+        gamma, relaxation = (
+            1 - 2 * experiment.mutation_rate,
+            operators.relaxation(experiment.crossover),
+        )
         linkage = (1 - relaxation[1]) * gamma**2  # the share that outlives a generation
 
         drift = self.hitchhiking.drift(members, duplication, gain, selected[1] / trait[1], linkage)
@@ -129,7 +132,7 @@ class _Model:
         pair_skew = self.pair_skew + selected[2] - infinite[2] * (1 - 3 / size)
         pool[0], pool[2] = unlinked[0], pool[2] + (relaxation[2] - relaxation[1]) * pair_skew
         moments = powers_of(self.tau, self.mass)
-        self.pool = operators.mutate(pool, experiment.mutation, self.sites, moments)
+        self.pool = operators.mutate(pool, experiment.mutation_rate, self.sites, moments)
         self.pool[1] = max(self.pool[1], self.least_variance)
         self.tau *= gamma
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from gatheory.model import schedules
@@ -14,6 +15,7 @@ from gatheory.model.operators import (
     Boltzmann,
     NoCrossover,
     NoSelection,
+    Ranking,
     Tournament,
     Truncation,
     Uniform,
@@ -27,27 +29,63 @@ from gatheory.model.problems import (
     SubsetSum,
     Switching,
 )
+from gatheory.model.record import Record
 from gatheory.theory.sites import sites_of
 from gatheory.theory.weights import evaluation
 
 
 def check_covered(experiment: Experiment) -> None:
     """Raise unless the thesis has equations for this combination of problem and operators."""
-    if reason := _uncovered(experiment):
+    if reason := _unlisted(experiment) or _uncovered(experiment):
         raise TheoryError(f"the theory does not cover {reason}; use simulate")
+
+
+# The records that the theory knows, each with the fields that it reads.
+_COVERED: dict[type[Record], str] = {
+    Experiment: "problem population generations mutation selection crossover noise",
+    Noise: "variance relative_variance",
+    OneMax: "length",
+    Paramagnet: "length weights",
+    SubsetSum: "length target weights",
+    Perceptron: "length batch match_population",
+    Diploid: "length dominant_sites",
+    Switching: "length flip_at flip_count",
+    Storage: "length patterns error start_below",
+    Boltzmann: "strength sampling",
+    Tournament: "size replace sampling",
+    Ranking: "offset sampling",
+    Truncation: "keep sampling",
+    NoSelection: "sampling",
+    Uniform: "bias paired",
+    BitSimulated: "paired",
+    NoCrossover: "paired",
+}
+
+
+def _unlisted(record: Record) -> str:
+    if type(record) not in _COVERED:
+        return repr(record)
+    for field in msgspec.structs.fields(record):
+        value = getattr(record, field.name)
+        if field.name not in _COVERED[type(record)].split():
+            if value != field.default:
+                return f"{field.name}={value!r}"
+        elif isinstance(value, Record) and (reason := _unlisted(value)):
+            return reason
+    return ""
 
 
 def _uncovered(experiment: Experiment) -> str:
     problem, selection, crossover = experiment.problem, experiment.selection, experiment.crossover
+    if experiment.population == 1:
+        return "a population of one"
     if isinstance(problem, Storage):
         if selection != NoSelection() or not isinstance(crossover, NoCrossover):
             return "storage with selection or crossover, only under mutation"
         largest = max(problem.length, problem.patterns)
         return f"storage at size {largest}, only up to 20000" if largest > 20_000 else ""
-    if not isinstance(problem, OneMax | Paramagnet | SubsetSum | Perceptron | Diploid | Switching):
-        return f"the {problem.kind()} problem"
-    if selection.sampling == "universal":
-        return "universal sampling, only roulette"
+    if selection.sampling != "roulette":
+        return f"{selection.sampling} sampling, only roulette"
     if isinstance(problem, Diploid | Switching):
         plain = isinstance(selection, Boltzmann) and experiment.noise == Noise()
         if not (plain and isinstance(crossover, BitSimulated)):
@@ -120,7 +158,7 @@ def _limits(experiment: Experiment) -> Iterator[_Limit]:
     yield _Limit("length", problem.length, 40, 5000)
     yield _Limit("population", experiment.population, 20, min(5000, 40 * problem.length))
     yield _Limit("generations", experiment.generations, 0, 1000)
-    mutations = experiment.mutation * problem.length
+    mutations = experiment.mutation_rate * problem.length
     ranked_weights = isinstance(problem, Paramagnet) and not isinstance(selection, Boltzmann)
     least = 0.2 if ranked_weights else 0.1 if isinstance(problem, Perceptron) else 0
     yield _Limit("mutation times length", mutations, least, 3)
@@ -145,7 +183,7 @@ def _limits(experiment: Experiment) -> Iterator[_Limit]:
         yield _Limit("keep", selection.keep, least, 0.95)
         if broken < 1:  # Its first few generations have tails that four cumulants cannot follow.
             yield _Limit("generations, under truncation,", experiment.generations, 20)
-    else:
+    elif isinstance(selection, Ranking):
         yield _Limit("offset", selection.offset, -1, 2 * experiment.population)
     if isinstance(selection, Boltzmann):
         # A converged population has a tiny k2, so its rare mutants meet a huge beta after the flip.

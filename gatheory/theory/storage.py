@@ -97,7 +97,7 @@ def trajectory(experiment: Experiment, *, composed: bool) -> Iterator[Row]:
     `composed`, t rounds are one mutation with Gamma^t, applied to the one sample that is unbiased.
     """
     assert isinstance(experiment.problem, Storage)
-    problem, gamma = experiment.problem, 1 - 2 * experiment.mutation
+    problem, gamma = experiment.problem, 1 - 2 * experiment.mutation_rate
     start, patterns = _Start(problem), problem.patterns
     single, pair = start.joint(1), start.joint(2)
 

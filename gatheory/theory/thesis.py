@@ -51,15 +51,15 @@ def _two_constraints(experiment: Experiment) -> Iterator[Row]:
         q = correlation.after_selection(ansatz, pool[0], members.duplicated_mean(), duplication)
         ansatz = ansatz.fitted(pool[0], q)
         pool = operators.cross(pool, experiment.crossover, sites.cumulants(ansatz.moments))
-        pool = operators.mutate(pool, experiment.mutation, sites, ansatz.moments)
+        pool = operators.mutate(pool, experiment.mutation_rate, sites, ansatz.moments)
         if not pool[1] > 0:
             raise TheoryError("the variance is no longer positive")
-        ansatz = ansatz.fitted(pool[0], operators.mutate_correlation(q, experiment.mutation))
+        ansatz = ansatz.fitted(pool[0], operators.mutate_correlation(q, experiment.mutation_rate))
 
 
 def _four_constraints(experiment: Experiment) -> Iterator[Row]:
     """Follow a mean and a correlation in each of two classes of site, (7.15) and (7.33)."""
-    problem, gamma = experiment.problem, 1 - 2 * experiment.mutation
+    problem, gamma = experiment.problem, 1 - 2 * experiment.mutation_rate
     sites = sites_of(problem)
     genotypes, strength = genotypes_of(problem, sites), getattr(experiment.selection, "strength", 0)
     classes = [Ansatz(Sites(np.ones(1), np.ones(1)))] * 2

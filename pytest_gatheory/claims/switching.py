@@ -26,7 +26,7 @@ SWITCHING = Ensemble("fig7_3", _GA, runs=800, floor=800, models=BOTH)
 def _forgetful(theory: gt.Curves) -> gt.Curves:
     """Continue after the flip with K1 and q alone, as if the problem were one-max again."""
     k1, q = theory["k1"].mean.copy(), theory["q"].mean.copy()
-    sites, gamma = sites_of(gt.OneMax(_LENGTH)), 1 - 2 * _GA.mutation
+    sites, gamma = sites_of(gt.OneMax(_LENGTH)), 1 - 2 * _GA.mutation_rate
     ansatz, genotypes = Ansatz(sites), genotypes_of(gt.OneMax(_LENGTH), sites)
     for now in range(_FLIP, _GA.generations):
         ansatz = ansatz.fitted(k1[now], q[now])

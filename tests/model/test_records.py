@@ -17,13 +17,27 @@ def test_numpy_values_become_plain_and_hashable():
 def test_equal_experiments_have_equal_text(ga):
     spelt_out = ga.but(noise=gt.Noise(variance=0), crossover=gt.Uniform(float("0.5"), paired=False))
     assert spelt_out.to_json() == pickle.loads(pickle.dumps(ga)).to_json() == ga.to_json()
+    assert ga.but(mutation=gt.BitFlip(0.005), survival=gt.Replace()).to_json() == ga.to_json()
+
+
+def test_a_whole_number_may_be_written_as_a_float(ga):
+    assert ga.but(population=1e2).to_json() == ga.but(population=100).to_json()
 
 
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"population": 51, "crossover": gt.Uniform(paired=True)}, "even population; got 51"),
-        ({"selection": gt.Proportional()}, "selection must be Boltzmann"),
+        ({"selection": gt.Uniform()}, "selection must be Boltzmann"),
+        ({"mutation": "0.1"}, r"mutation must be a number from 0 to 1 or BitFlip"),
+        ({"mutation": gt.Flips(101)}, r"at most length \(100\); got 101"),
+        ({"problem": gt.OneMax(2), "crossover": gt.TwoPoint()}, "length of at least 3; got 2"),
+        ({"problem": gt.OneMax(1), "crossover": gt.OnePoint()}, "length of at least 2; got 1"),
+        ({"survival": gt.Elite(50)}, r"below population \(50\); got 50"),
+        ({"survival": gt.Comma(49)}, r"at least population \(50\); got 49"),
+        ({"survival": gt.ReplaceRandom(51)}, r"at most population \(50\); got 51"),
+        ({"problem": gt.Diploid(9), "survival": gt.Elite(1)}, "diploid .* got 'elite'"),
+        ({"problem": gt.Diploid(9), "selection": gt.Tournament(sampling="dealt")}, "dealt"),
+        ({"crossover": gt.BitSimulated(), "selection": gt.Tournament(sampling="dealt")}, "dealt"),
         ({"crossover": gt.Uniform}, "crossover must be Uniform"),
         ({"selection": gt.Tournament(51, replace=False)}, "at most population"),
         ({"problem": gt.Perceptron(9, match_population=5), "selection": gt.Ranking()}, "boltzmann"),
