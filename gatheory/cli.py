@@ -125,9 +125,9 @@ def _compare(options: argparse.Namespace) -> int:
     from gatheory.stats.bands import extent
 
     if options.plot:
-        from gatheory import plot
+        from gatheory.plot import files
 
-        plot.format_of(options.plot)
+        files.format_of(options.plot)
     experiment = gt.load_experiment(options.experiment)
     predicted, simulated = gt.predict(experiment, options.model), _simulated(experiment, options)
     print(f"{options.model} model minus {options.runs} runs (seed {options.seed}), in % of range")
@@ -137,7 +137,7 @@ def _compare(options: argparse.Namespace) -> int:
         at = int(abs(gaps).argmax())
         print(f"{name:<13}{gaps[at] / unit:>+12.2f}{simulated[name].se[at] / unit:>16.2f}{at:>12}")
     if options.plot:
-        plot.save(plot.plot_curves(simulated, predicted), options.plot)
+        files.save(gt.plot_curves(simulated, predicted), options.plot)
     return 0
 
 

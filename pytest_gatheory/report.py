@@ -12,7 +12,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gatheory import __version__
 from gatheory.model.files import write_atomically
-from gatheory.plot import plot_verdict, render
+from gatheory.plot.files import render
+from gatheory.plot.verdicts import plot_verdict
 from pytest_gatheory.claims import REFINED
 from pytest_gatheory.results import Result
 from pytest_gatheory.settings import PREFIX, Settings

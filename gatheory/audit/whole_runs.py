@@ -41,9 +41,9 @@ def whole_run(
     runs, seed = checked("runs", runs, _Runs), checked("seed", seed, Seed)
     alpha = checked("alpha", alpha, Alpha)
     if plot:
-        from gatheory import plot as pictures
+        from gatheory.plot import files, verdicts
 
-        pictures.format_of(plot)
+        files.format_of(plot)
     ours = simulate(experiment, 10 * runs, seed=seed)
     seeds = np.random.default_rng(seed).choice(2**31, runs, replace=False).tolist()
     theirs = [_curves(run(each), experiment) for each in seeds]
@@ -59,7 +59,7 @@ def whole_run(
         comparisons.append(Comparison(name, observed, expected, rivals=rivals))
     verdict = judge(comparisons, alpha)
     if plot:
-        pictures.save(pictures.plot_verdict(verdict, "gatheory's simulator"), plot)
+        files.save(verdicts.plot_verdict(verdict, "gatheory's simulator"), plot)
     return verdict
 
 

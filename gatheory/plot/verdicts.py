@@ -1,21 +1,15 @@
-"""Pictures of curves and of verdicts: each statistic above its residuals."""
+"""Pictures of verdicts: each statistic above its residuals."""
 
-import io
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from gatheory.model.curves import Curves, Floats
-from gatheory.model.errors import GatheoryError, unknown
-from gatheory.model.files import write_atomically
-from gatheory.stats.comparison import Comparison, judge
+from gatheory.model.curves import Floats
+from gatheory.plot.files import NotebookFigure
 from gatheory.stats.verdict import Panel, Verdict
 
 # Okabe and Ito's colours, each with a line style of its own so that grey print works too.
@@ -38,61 +32,15 @@ _LABELS = {
 _MARKERS = 26
 _CELL = 3.9, 3.6  # inches
 _LEGEND_ROW = 0.24
-_FORMATS = ("png", "pdf", "svg")
-
-
-class _NotebookFigure(Figure):
-    """Shows itself in a notebook without pyplot, which would keep every figure alive."""
-
-    def _repr_png_(self) -> bytes:
-        return render(self, "png")
-
-
-def plot_curves(simulated: Curves | None = None, predicted: Curves | None = None) -> Figure:
-    """Draw simulated points, predicted lines, or the theory over the simulation."""
-    given = [curves for curves in (simulated, predicted) if curves]
-    names = [name for name in given[0] if all(name in curves for curves in given)] if given else []
-    if not names:
-        raise GatheoryError("there is nothing to plot: give curves that have a statistic in common")
-    comparisons = [
-        Comparison(name, given[0][name], given[-1][name], x_label=_x_label(name)) for name in names
-    ]
-    return _draw(judge(comparisons).panels, "theory", judged=False, alone=len(given) == 1)
-
-
-def _x_label(name: str) -> str:
-    observed = {"density": "phenotype", "allele": "weight", "square": "weight"}
-    return observed.get(name.partition("_")[0], "generation")
 
 
 def plot_verdict(verdict: Verdict, expected: str = "expected") -> Figure:
     """Draw each statistic of a verdict with its band and rivals. `expected` labels the line."""
-    return _draw(verdict.panels, expected, judged=True, alone=False)
+    return draw_panels(verdict.panels, expected, judged=True, alone=False)
 
 
-def render(figure: Figure, file_format: str) -> bytes:
-    """Return a figure's file, the same bytes every time."""
-    buffer = io.BytesIO()
-    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(file_format)
-    with mpl.rc_context({"svg.hashsalt": "gatheory"}):
-        figure.savefig(buffer, format=file_format, dpi=130, metadata=undated)
-    return buffer.getvalue()
-
-
-def format_of(path: str | os.PathLike[str]) -> str:
-    """Return the picture format that a file name asks for."""
-    file_format = Path(path).suffix.lower().removeprefix(".")
-    if file_format not in _FORMATS:
-        raise GatheoryError(f"{path}: {unknown('picture format', file_format, _FORMATS)}")
-    return file_format
-
-
-def save(figure: Figure, path: str | os.PathLike[str]) -> None:
-    """Write a figure atomically, in the format that its name asks for."""
-    write_atomically(path, render(figure, format_of(path)))
-
-
-def _draw(panels: Sequence[Panel], expected: str, *, judged: bool, alone: bool) -> Figure:
+def draw_panels(panels: Sequence[Panel], expected: str, *, judged: bool, alone: bool) -> Figure:
+    """Lay out one cell for each panel, under a shared legend."""
     # A fixed layout in inches: a layout engine would take most of a report's time.
     columns = 2 if len(panels) in (2, 4) else 4 if len(panels) in (8, 12) else min(3, len(panels))
     rows = -(-len(panels) // columns)
@@ -101,7 +49,7 @@ def _draw(panels: Sequence[Panel], expected: str, *, judged: bool, alone: bool) 
     cell = _CELL[0] * (1.6 if columns == 1 else 1)
     width, legend_columns = cell * columns, max(2, columns)
     height = _CELL[1] * rows + 0.1 + _LEGEND_ROW * -(-(4 + len(others)) // legend_columns)
-    figure = _NotebookFigure(figsize=(width, height))
+    figure = NotebookFigure(figsize=(width, height))
     for index, panel in enumerate(panels):
         row, column = divmod(index, columns)
         left, bottom = cell * column + 0.95, _CELL[1] * (rows - 1 - row) + 0.5
