@@ -1,4 +1,4 @@
-"""Apply each fault of `faults.toml` to a copy of the source, and run the shipped claims on it.
+"""Apply each fault in `faults/` to a copy of the source, and run the shipped claims on it.
 
     python studies/power.py [WORD ...]     the faults whose name holds a WORD, or all of them
 
@@ -16,7 +16,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FAULTS = tomllib.loads((ROOT / "studies/faults.toml").read_text(encoding="utf-8"))
+FAULTS = {
+    name: fault
+    for path in sorted(ROOT.glob("studies/faults/*.toml"))
+    for name, fault in tomllib.loads(path.read_text(encoding="utf-8")).items()
+}
 
 
 def run_claims(fault):

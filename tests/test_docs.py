@@ -2,6 +2,7 @@
 
 import pkgutil
 import re
+import runpy
 import shlex
 import shutil
 import tomllib
@@ -74,9 +75,11 @@ def test_every_correction_is_listed():
     assert listed == {name for name, claim in CLAIMS.items() if claim.finding == "differs"}
 
 
-@pytest.mark.parametrize("module", [gt, gt.audit, pytest_gatheory], ids=lambda m: m.__name__)
-def test_the_reference_has_every_public_name(module):
-    documented = set(re.findall(r"`(\w+)[(`]", read("docs/api.md")))
+@pytest.mark.parametrize(
+    ("module", "page"), [(gt, "api"), (gt.audit, "api-audit"), (pytest_gatheory, "api-plugin")]
+)
+def test_the_reference_has_every_public_name(module, page):
+    documented = set(re.findall(r"`(\w+)[(`]", read(f"docs/{page}.md")))
     assert {name for name in module.__all__ if getattr(module, name)} <= documented
 
 
@@ -96,7 +99,7 @@ def test_the_oldest_environment_pins_the_declared_bounds():
 
 
 def test_each_fault_of_the_power_study_still_applies():
-    for name, fault in tomllib.loads(read("studies/faults.toml")).items():
+    for name, fault in runpy.run_path(str(ROOT / "studies/power.py"))["FAULTS"].items():
         assert read(f"gatheory/{fault['file']}").count(fault["old"]) == 1, name
 
 
