@@ -14,7 +14,7 @@ from gatheory.model.curves import Curves, Estimate
 from gatheory.model.errors import GatheoryError
 from gatheory.stats.comparison import Comparison
 from gatheory.stats.references import read_reference, write_reference
-from gatheory.stats.verdict import FEWEST_RUNS, Verdict
+from gatheory.stats.verdict import FEWEST_RUNS, Panel, Verdict
 from pytest_gatheory.declarations import Claim, Lab
 from pytest_gatheory.items import conclude, evaluate, users_share
 from pytest_gatheory.regression import against_reference
@@ -123,6 +123,7 @@ def _reach(verdict: Verdict) -> str:
     shifts = (
         f"{np.max(np.add(panel.allowance, 1.3 * np.array(panel.se))):.3g} in {panel.name}"
         for panel in verdict.panels
+        if isinstance(panel, Panel)
     )
     return (
         f"False-alarm probability {verdict.alpha:.2g}. "

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from gatheory.stats.verdict import Panel, Verdict
+from gatheory.stats.verdict import Panel, SamplePanel, Verdict
 
 
 class Result(msgspec.Struct, frozen=True, kw_only=True):
@@ -38,7 +38,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
         return [self.error] if self.verdict is None else self.verdict.findings
 
     @property
-    def headline(self) -> Panel | None:
+    def headline(self) -> Panel | SamplePanel | None:
         """The statistic that failed worst or, in a pass, the one with the largest gap."""
         if self.verdict is None:
             return None

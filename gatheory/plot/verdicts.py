@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from gatheory.model.curves import Floats
 from gatheory.plot.files import NotebookFigure
-from gatheory.stats.verdict import Panel, Verdict
+from gatheory.stats.verdict import Panel, SamplePanel, Verdict
 
 # Okabe and Ito's colours, each with a line style of its own so that grey print works too.
 _BLUE = "#0072B2"
@@ -39,7 +39,9 @@ def plot_verdict(verdict: Verdict, expected: str = "expected") -> Figure:
     return draw_panels(verdict.panels, expected, judged=True, alone=False)
 
 
-def draw_panels(panels: Sequence[Panel], expected: str, *, judged: bool, alone: bool) -> Figure:
+def draw_panels(
+    panels: Sequence[Panel | SamplePanel], expected: str, *, judged: bool, alone: bool
+) -> Figure:
     """Lay out one cell for each panel, under a shared legend."""
     # A fixed layout in inches: a layout engine would take most of a report's time.
     columns = 2 if len(panels) in (2, 4) else 4 if len(panels) in (8, 12) else min(3, len(panels))
@@ -48,7 +50,8 @@ def draw_panels(panels: Sequence[Panel], expected: str, *, judged: bool, alone: 
     styles = {name: _OTHERS[index % len(_OTHERS)] for index, name in enumerate(others)}
     cell = _CELL[0] * (1.6 if columns == 1 else 1)
     width, legend_columns = cell * columns, max(2, columns)
-    height = _CELL[1] * rows + 0.1 + _LEGEND_ROW * -(-(4 + len(others)) // legend_columns)
+    entries = 5 if isinstance(panels[0], SamplePanel) else 4
+    height = _CELL[1] * rows + 0.1 + _LEGEND_ROW * -(-(entries + len(others)) // legend_columns)
     figure = NotebookFigure(figsize=(width, height))
     for index, panel in enumerate(panels):
         row, column = divmod(index, columns)
@@ -62,9 +65,13 @@ def draw_panels(panels: Sequence[Panel], expected: str, *, judged: bool, alone: 
 
         upper = place(0, 2.85) if alone else place(0.9, 1.95)
         lower = upper if alone else place(0, 0.75, sharex=upper)
-        _draw_curves(upper, panel, expected, styles, judged=judged, alone=alone)
-        if not alone:
-            _draw_residuals(lower, panel, judged=judged)
+        if isinstance(panel, SamplePanel):
+            _draw_samples(upper, panel, expected, styles)
+            _draw_evidence(lower, panel)
+        else:
+            _draw_curves(upper, panel, expected, styles, judged=judged, alone=alone)
+            if not alone:
+                _draw_residuals(lower, panel, judged=judged)
         _label(upper, lower, panel)
     handles = {
         label: handle
@@ -153,6 +160,38 @@ def _draw_residuals(axes: Axes, panel: Panel, *, judged: bool) -> None:
     _shade(axes, x, _line(low), _line(high), color=_BLUE, alpha=0.2)
 
 
+def _draw_samples(axes: Axes, panel: SamplePanel, expected: str, styles: dict[str, Any]) -> None:
+    """Draw the expected runs as a fan, and the same five curves of the observed runs as lines."""
+    x, values = _line_axis(panel), np.array([panel.expected, panel.observed])
+    values[~(np.abs(values) < 1e300)] = np.nan  # Matplotlib overflows on a wider axis.
+    sizes = np.abs(values[np.abs(values) > 0])
+    typical = np.abs(values[0, 1:4][np.abs(values[0, 1:4]) > 0])
+    if typical.size and sizes.max() / 100 > np.median(typical):
+        if np.nanmin(values) > 0:
+            axes.set_yscale("log")
+        else:
+            axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(np.median(typical))))
+    fan, lines = ([_line(curve) for curve in curves] for curves in values)
+    axes.plot(x, fan[2], color=_BLUE, linewidth=1.5, label=f"{expected}: median")
+    axes.fill_between(x, fan[1], fan[3], color=_BLUE, alpha=0.25, lw=0, label="its middle 80%")
+    axes.fill_between(x, fan[0], fan[4], color=_BLUE, alpha=0.1, lw=0, label="all its runs")
+    axes.plot(x, lines[2], color="black", linewidth=1.2, label="observed: median, 80% and all")
+    for index, dashes in ((0, ":"), (1, "--"), (3, "--"), (4, ":")):
+        axes.plot(x, lines[index], color="black", linewidth=0.7, linestyle=dashes)
+    for name, curve in panel.curves.items():
+        colour, dashes = styles[name]
+        axes.plot(x, _line(curve), color=colour, linestyle=dashes, lw=1.3, label=name)
+
+
+def _draw_evidence(axes: Axes, panel: SamplePanel) -> None:
+    scores = np.nan_to_num(panel.scores, posinf=2 * panel.threshold)
+    axes.axhspan(0, panel.threshold, color="0.88", lw=0, label="allowed for sampling error")
+    axes.plot(_line_axis(panel), _line(scores), color="black", linewidth=0.8)
+    failing = np.take(panel.axis, panel.differing), scores[panel.differing]
+    axes.plot(*failing, "o", ms=2.5, color=_OTHERS[0][0])
+    axes.set_ylabel("evidence (σ)", fontsize=9)
+
+
 def _shade(axes: Axes, x: Floats, low: Floats, high: Floats, **style: Any) -> None:
     """Fill between two edges; an infinite one stops at the frame."""
     if np.isinf([low, high]).any():
@@ -161,7 +200,7 @@ def _shade(axes: Axes, x: Floats, low: Floats, high: Floats, **style: Any) -> No
     axes.fill_between(x, low, high, linewidth=0, **style)
 
 
-def _line_axis(panel: Panel) -> Floats:
+def _line_axis(panel: Panel | SamplePanel) -> Floats:
     """Return the axis for lines, widened if it is a single point."""
     return np.array(panel.axis) if len(panel.axis) > 1 else panel.axis[0] + np.array([-0.5, 0.5])
 
@@ -170,22 +209,21 @@ def _line(values: Sequence[float] | Floats) -> Floats:
     return np.resize(values, max(len(values), 2))
 
 
-def _label(upper: Axes, lower: Axes, panel: Panel) -> None:
+def _label(upper: Axes, lower: Axes, panel: Panel | SamplePanel) -> None:
+    log = panel.log if isinstance(panel, Panel) else ""
     statistic, _, case = panel.name.partition(", ")
     upper.set_ylabel(_LABELS.get(statistic, statistic), fontsize=9, parse_math=False)
     upper.set_title(case, fontsize=9, loc="right", pad=3, parse_math=False)
     lower.set_xlabel(panel.x_label, fontsize=9, parse_math=False)
-    if "x" in panel.log:
+    if "x" in log:
         lower.set_xscale("log")
         lower.xaxis.set_minor_formatter(NullFormatter())
-    spaced = (
-        "x" in panel.log and 1 < len(panel.axis) < 8 and np.diff(np.log(panel.axis)).min() > 0.3
-    )
+    spaced = "x" in log and 1 < len(panel.axis) < 8 and np.diff(np.log(panel.axis)).min() > 0.3
     if len(panel.axis) == 1 or spaced:
         lower.set_xticks(panel.axis, [f"{x:g}" for x in panel.axis])
-    elif "x" not in panel.log and all(x.is_integer() for x in panel.axis):
+    elif "x" not in log and all(x.is_integer() for x in panel.axis):
         lower.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    if "y" in panel.log:
+    if "y" in log:
         narrow = np.ptp(np.log10(upper.get_ylim())) < 2
         upper.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if narrow else (1,)))
         upper.yaxis.set_major_formatter("{x:.3g}")

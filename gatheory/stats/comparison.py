@@ -11,6 +11,7 @@ from gatheory.model.curves import Estimate, Floats
 from gatheory.model.errors import GatheoryError
 from gatheory.model.record import checked
 from gatheory.stats.bands import Band, Exact
+from gatheory.stats.samples import SampleComparison
 from gatheory.stats.significance import DEFAULT_ALPHA, Alpha, SamplingError
 from gatheory.stats.verdict import Panel, Rival, Verdict
 
@@ -51,24 +52,39 @@ class Comparison:
             return curve
         return Estimate.exact(np.broadcast_to(values, points), self.observed.axis)
 
+    @property
+    def points(self) -> int:
+        """The number of points, each of which takes a share of the budget."""
+        return self.observed.mean.size
 
-def judge(comparisons: Iterable[Comparison], alpha: float = DEFAULT_ALPHA) -> Verdict:
+    def panel(self, points: int, alpha: float) -> Panel:
+        """Judge this statistic as part of a verdict over `points` points."""
+        return _panel(self, points, alpha)
+
+    def rival(self, name: str, points: int, alpha: float) -> Rival:
+        """Say how firmly the observed curve rejects a rival."""
+        return _test_rival(self, name, points, alpha)
+
+
+def judge(
+    comparisons: Iterable[Comparison | SampleComparison], alpha: float = DEFAULT_ALPHA
+) -> Verdict:
     """Return a verdict that correct data fail with probability at most `alpha`.
 
     The budget is divided evenly over all points (Bonferroni), which holds under any correlation.
     """
     alpha = checked("alpha", alpha, Alpha)
     comparisons = list(comparisons)
-    points = sum(comparison.observed.mean.size for comparison in comparisons)
+    points = sum(comparison.points for comparison in comparisons)
     if not points:
         raise GatheoryError("there is nothing to compare: give at least one point")
     rivals: dict[str, Rival] = {}
     for comparison in comparisons:
         for name in comparison.rivals:
-            rival = _test_rival(comparison, name, points, alpha)
+            rival = comparison.rival(name, points, alpha)
             if name not in rivals or _margin(rival) > _margin(rivals[name]):
                 rivals[name] = rival
-    panels = [_panel(comparison, points, alpha) for comparison in comparisons]
+    panels = [comparison.panel(points, alpha) for comparison in comparisons]
     return Verdict(alpha, panels, list(rivals.values()))
 
 
@@ -115,6 +131,7 @@ def _panel(comparison: Comparison, points: int, alpha: float) -> Panel:
         gap_text=band.format_gap(gap),
         worst=worst,
         score=float(scores[worst]),
+        threshold=error.threshold(alpha / points),
         p_value=min(1.0, points * error.p_value(scores[worst])),
     )
 

@@ -8,24 +8,17 @@ import msgspec
 FEWEST_RUNS = 20
 
 
-class Panel(msgspec.Struct, frozen=True):
-    """One statistic of a verdict, with all that is needed to draw it.
+class _Statistic(msgspec.Struct, frozen=True, kw_only=True, tag_field="compares"):
+    """What every kind of panel says about one statistic.
 
-    `low` and `high` are the edges of the band, and `allowance` is the sampling error that is
-    tolerated beyond them. `score` is the distance beyond the band, in standard errors, at the
-    point with index `worst`. `curves` holds rivals and any other curves worth drawing.
+    `score` is the evidence at the point with index `worst`, in standard errors, and the statistic
+    fails beyond `threshold`. `doubt` says why agreement would be inconclusive, with the remedy.
+    `curves` holds rivals and any other curves worth drawing.
     """
 
     name: str
     x_label: str
-    log: str
     axis: list[float]
-    observed: list[float]
-    se: list[float]
-    expected: list[float]
-    low: list[float]
-    high: list[float]
-    allowance: list[float]
     curves: dict[str, list[float]]
     runs: int
     band: str
@@ -33,7 +26,25 @@ class Panel(msgspec.Struct, frozen=True):
     gap_text: str
     worst: int
     score: float
+    threshold: float
     p_value: float
+    doubt: str = ""
+
+
+class Panel(_Statistic, frozen=True, kw_only=True, tag="means"):
+    """A mean curve against a band, with all that is needed to draw it.
+
+    `low` and `high` are the edges of the band, and `allowance` is the sampling error that is
+    tolerated beyond them.
+    """
+
+    log: str
+    observed: list[float]
+    se: list[float]
+    expected: list[float]
+    low: list[float]
+    high: list[float]
+    allowance: list[float]
 
     def describe(self) -> str:
         """Say where this statistic is furthest from what was expected."""
@@ -44,6 +55,40 @@ class Panel(msgspec.Struct, frozen=True):
             f" {self.expected[at]:.6g}; band {self.band} ({self.low[at]:.6g} to"
             f" {self.high[at]:.6g}), plus {self.allowance[at]:.2g} for sampling"
         )
+
+
+class SamplePanel(_Statistic, frozen=True, kw_only=True, tag="distributions"):
+    """Two samples of a curve, with all that is needed to draw them.
+
+    `observed` and `expected` hold five curves each: the lowest run, about the 10th, 50th and 90th
+    percentiles, and the highest run. `differing` lists the points that fail, in order. `evidence`
+    describes the worst, and `reach` says what share of runs at any point would be sure to fail.
+    """
+
+    expected_runs: int
+    observed: list[list[float]]
+    expected: list[list[float]]
+    scores: list[float]
+    differing: list[int]
+    evidence: str
+    reach: str
+
+    def describe(self) -> str:
+        """Say what moved, where and by how much."""
+        at = self.worst
+        (low, _, median, _, high), (was_low, _, was, _, was_high) = (
+            [curve[at] for curve in curves] for curves in (self.observed, self.expected)
+        )
+        where = f"{self.name} at {self.x_label} {self.axis[at]:g}"
+        text = (
+            f"{where} is {self.evidence} expected: median {median:.6g} ({low:.6g} to {high:.6g},"
+            f" {self.runs} runs), expected {was:.6g} ({was_low:.6g} to {was_high:.6g},"
+            f" {self.expected_runs} runs)"
+        )
+        if len(self.differing) > 1:
+            first, last = (self.axis[self.differing[end]] for end in (0, -1))
+            text += f"; {len(self.differing)} points differ, from {first:g} to {last:g}"
+        return text
 
 
 class Rival(msgspec.Struct, frozen=True):
@@ -59,7 +104,7 @@ class Verdict(msgspec.Struct, frozen=True):
     """Whether the data agree with what was expected, at false-alarm probability `alpha`."""
 
     alpha: float
-    panels: list[Panel]
+    panels: list[Panel | SamplePanel]
     rivals: list[Rival]
 
     @property
@@ -91,11 +136,13 @@ class Verdict(msgspec.Struct, frozen=True):
             for rival in self.rivals
             if not rival.p_value < self.alpha
         ]
-        return doubts + [
-            f"inconclusive: {panel.name} has {panel.runs} runs, and needs at least {FEWEST_RUNS}"
-            for panel in self.panels
-            if 0 < panel.runs < FEWEST_RUNS
-        ]
+        for panel in self.panels:
+            if 0 < panel.runs < FEWEST_RUNS:
+                needs = f"has {panel.runs} runs, and needs at least {FEWEST_RUNS}"
+                doubts.append(f"inconclusive: {panel.name} {needs}")
+            elif panel.doubt:
+                doubts.append(f"inconclusive: {panel.name}: {panel.doubt}")
+        return doubts
 
     def __bool__(self) -> bool:
         return self.passed

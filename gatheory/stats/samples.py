@@ -1,0 +1,109 @@
+"""Hold whole distributions against each other, as one of the comparisons that `judge` takes."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri_exp
+
+from gatheory.model.curves import Floats
+from gatheory.stats.distributions import Difference, Distribution, as_runs
+from gatheory.stats.verdict import FEWEST_RUNS, Rival, SamplePanel
+
+Sample = Distribution | ArrayLike
+
+
+@dataclass(frozen=True)
+class SampleComparison:
+    """One statistic whose `observed` runs must follow the law of the `expected` ones.
+
+    Both are runs by points, with the points at 0, 1, 2, ... `rivals` are samples of plausible
+    wrong laws, by name; each must be rejected in at least one of the comparisons judged together.
+    """
+
+    name: str
+    observed: ArrayLike
+    expected: Sample
+    _: KW_ONLY
+    rivals: Mapping[str, Sample] = field(default_factory=dict)
+    x_label: str = "generation"
+
+    @property
+    def points(self) -> int:
+        """The number of points, each of which takes a share of the budget."""
+        return as_runs(self.observed).shape[1]
+
+    def panel(self, points: int, alpha: float) -> SamplePanel:
+        """Judge this statistic as part of a verdict over `points` points."""
+        expected, runs = _summary(self.expected), len(as_runs(self.observed))
+        difference, level = expected.compare(self.observed), alpha / points
+        shares = expected.ranks / (expected.runs + 1)
+        middle, tenth = (int(np.abs(shares - share).argmin()) for share in (0.5, 0.1))
+        drawn = [0, tenth, middle, -1 - tenth, -1]
+        worst, failing = difference.worst, np.flatnonzero(difference.log_p < np.log(level))
+        fewest = expected.fewest_below(runs, level)
+        gap = 100 * abs(difference.observed[worst] - difference.expected[worst])
+        scores = _score(difference.log_p)
+        return SamplePanel(
+            name=self.name,
+            x_label=self.x_label,
+            axis=np.arange(expected.points, dtype=float).tolist(),
+            runs=runs,
+            band="same law",
+            gap=float(gap),
+            gap_text=f"{gap:.0f}% of runs",
+            worst=worst,
+            score=float(scores[worst]),
+            threshold=float(_score(np.log(level))),
+            p_value=_p_value(difference, points),
+            doubt=self._doubt(expected.runs, runs, points, alpha) if fewest[0] > runs else "",
+            expected_runs=expected.runs,
+            observed=difference.quantiles[drawn].tolist(),
+            expected=expected.cuts[drawn].tolist(),
+            curves={
+                f"rival: {name}": _median(_summary(rival)) for name, rival in self.rivals.items()
+            },
+            scores=scores.tolist(),
+            differing=failing.tolist(),
+            evidence=difference.describe(worst),
+            reach=_reach(fewest[0] / runs, fewest[middle] / runs),
+        )
+
+    def rival(self, name: str, points: int, alpha: float) -> Rival:
+        """Say how firmly the observed runs reject a rival."""
+        difference = _summary(self.rivals[name]).compare(self.observed)
+        score, threshold = _score(np.array([difference.log_p.min(), np.log(alpha / points)]))
+        return Rival(name, float(score), float(threshold), _p_value(difference, points))
+
+    def _doubt(self, expected_runs: int, runs: int, points: int, alpha: float) -> str:
+        enough = FEWEST_RUNS
+        while Distribution.of(np.zeros(enough)).fewest_below(enough, alpha / points)[0] > enough:
+            enough += enough // 4
+        return (
+            f"no change could fail {runs} runs against {expected_runs} over {points} points; "
+            f"use at least {enough} runs on each side, or fewer points"
+        )
+
+
+def _summary(sample: Sample) -> Distribution:
+    return sample if isinstance(sample, Distribution) else Distribution.of(sample)
+
+
+def _median(distribution: Distribution) -> list[float]:
+    return distribution.cuts[len(distribution.ranks) // 2].tolist()
+
+
+def _p_value(difference: Difference, points: int) -> float:
+    return min(1.0, points * float(np.exp(difference.log_p.min())))
+
+
+def _score(log_p: Floats) -> Floats:
+    """Return the standard errors at which a normal mean would have this two-sided p-value."""
+    return np.abs(ndtri_exp(log_p - np.log(2)))
+
+
+def _reach(outside: float, one_side: float) -> str:
+    limits = {"above or below all expected runs": outside, "on one side of their median": one_side}
+    seen = [f"{np.ceil(100 * share):.0f}% {where}" for where, share in limits.items() if share <= 1]
+    return " or ".join(seen)
