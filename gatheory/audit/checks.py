@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
-from gatheory.audit.judge import name_of, spell
+from gatheory.audit.naming import name_of, spell
 from gatheory.audit.probe import Operator
 from gatheory.audit.report import Report
 from gatheory.model.errors import GatheoryError

@@ -5,22 +5,20 @@ from itertools import product
 from typing import get_args
 
 from gatheory.audit.cut_laws import CutLaw
-from gatheory.audit.genomes import (
-    DEFAULT_LENGTHS,
-    GenomeType,
-    Parents,
-    parent_cases,
-    with_type_advice,
-)
-from gatheory.audit.judge import DEFAULT_SEED, Law, judge, roundings, spell, with_probability
+from gatheory.audit.genomes import BitForm
+from gatheory.audit.law import Law
+from gatheory.audit.matings import Parents
+from gatheory.audit.naming import roundings, spell
 from gatheory.audit.probe import Operator, Probe
 from gatheory.audit.report import Report
 from gatheory.audit.site_laws import SiteLaw
+from gatheory.audit.trial import DEFAULT_SEED, Question, run_trials
+from gatheory.audit.variation import inputs_for, with_probability, with_remarks
 from gatheory.model.operators import Cuts, OnePoint, TwoPoint, Uniform
 from gatheory.model.record import Probability, checked
 from gatheory.stats.significance import DEFAULT_ALPHA
 
-Scheme = Uniform | OnePoint | TwoPoint
+Masked = Uniform | OnePoint | TwoPoint
 
 _ALL_CUTS = get_args(get_args(Cuts)[0])
 # An operator may put either child of the pair first, or toss a coin.
@@ -29,11 +27,11 @@ _MIRRORED = (0.0, 1.0, 0.5)
 
 def crossover(
     cross: Operator,
-    law: Scheme | None = None,
+    law: Masked | None = None,
     *,
     probability: float = 1.0,
-    lengths: Sequence[int] = DEFAULT_LENGTHS,
-    genomes: GenomeType | None = None,
+    lengths: Sequence[int] | None = None,
+    genomes: BitForm | None = None,
     alpha: float = DEFAULT_ALPHA,
     seed: int = DEFAULT_SEED,
     calls: int | None = None,
@@ -45,54 +43,47 @@ def crossover(
     either refuse bool arrays and lists or keep the invariants on them. The other arguments are
     as for `selection`.
     """
-    scheme = checked("law", law, Scheme | None)
+    scheme = checked("law", law, Masked | None)
     probability = checked("probability", probability, Probability)
-    inputs = parent_cases(2, lengths, genomes)
+    inputs = inputs_for(cross, 2, genomes, lengths)
 
-    def accepted(probe: Probe) -> list[Law]:
-        if scheme:
-            return list(_variants(scheme, probability, inputs))
-        return _known_laws(probe, inputs, probability)
+    def suspects(probe: Probe) -> list[Law]:
+        return _known_laws(probe, inputs)
 
-    report = judge(
-        "crossover",
-        cross,
-        stated=with_probability(spell(scheme), probability) if scheme else None,
-        accepted=accepted,
-        suspects=lambda probe: _known_laws(probe, inputs),
-        alpha=alpha,
-        seed=seed,
-        calls=calls,
-    )
-    return with_type_advice(report, genomes)
+    if scheme is None:
+        question = Question(None, lambda probe: _known_laws(probe, inputs, probability), suspects)
+    else:
+        scheme = with_probability(scheme, probability)
+        question = Question(spell(scheme), lambda _: list(_variants(scheme, inputs)), suspects)
+    return with_remarks(run_trials("crossover", cross, question, alpha, seed, calls), cross, inputs)
 
 
-def _variants(scheme: Scheme, probability: float, inputs: tuple[Parents, ...]) -> Iterator[Law]:
+def _variants(scheme: Masked, inputs: tuple[Parents, ...]) -> Iterator[Law]:
     """Yield a law for each convention that `scheme` leaves open."""
+    probability, paired = scheme.probability, scheme.paired
     if isinstance(scheme, Uniform):
-        name, rate = with_probability(spell(scheme), probability), 1 - scheme.bias
-        yield SiteLaw(name, inputs, probability, lambda _: rate)
+        rate = 1 - scheme.bias
+        yield SiteLaw(spell(scheme), inputs, probability, lambda _: rate, paired=paired)
         return
     variants = [scheme.but(cuts=cuts) for cuts in _ALL_CUTS if scheme.cuts in (None, cuts)]
     if isinstance(scheme, TwoPoint) and scheme.replace is None:
         variants = [each.but(replace=replace) for replace in (False, True) for each in variants]
     for mirrored, each in product(_MIRRORED, variants):
-        name = with_probability(spell(each), probability)
-        yield CutLaw(name, inputs, probability, each, mirrored)
+        yield CutLaw(spell(each), inputs, probability, each, mirrored, paired=paired)
 
 
 def _known_laws(probe: Probe, inputs: tuple[Parents, ...], probability: float = 1.0) -> list[Law]:
-    """Return the known laws, with parameters estimated on the longest genome."""
-    masks = probe.results(inputs[0])
+    """Return the known laws, with parameters estimated on the first input."""
+    masks = inputs[0].masks(probe.results(inputs[0]))
     crossed = masks[masks.any(1) & ~masks.all(1)]
     swapped = (crossed if len(crossed) else masks).mean()
     rarer = roundings(min(swapped, 1 - swapped))
-    schemes: list[Scheme] = [Uniform(x if swapped > 0.5 else round(1 - x, 12)) for x in rarer]
+    schemes: list[Masked] = [Uniform(x if swapped > 0.5 else round(1 - x, 12)) for x in rarer]
     if (masks[:, 1:] != masks[:, :-1]).sum(1).max() <= 2:
         schemes = [OnePoint(), TwoPoint(), *schemes]
     estimates = roundings(len(crossed) / len(masks)) if probability == 1 and len(crossed) else []
     return [
         law
         for chance, scheme in product(dict.fromkeys([probability, *estimates]), schemes)
-        for law in _variants(scheme, chance, inputs)
+        for law in _variants(scheme.but(probability=chance), inputs)
     ]

@@ -5,55 +5,42 @@ parent. A missing change is put at the end, and a copy of either parent counts a
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
-from gatheory.audit.genomes import Parents
+from gatheory.audit.mask_laws import MaskLaw, among
+from gatheory.audit.matings import Parents
 from gatheory.audit.probe import Results
 from gatheory.audit.tally import Tally, cumulative_shares
 from gatheory.model.curves import Floats
-from gatheory.model.operators import OnePoint, TwoPoint
+from gatheory.model.operators import OnePoint, TwoPoint, cut_places
 
 
-@dataclass(frozen=True)
-class CutLaw:
+@dataclass(frozen=True, eq=False)
+class CutLaw(MaskLaw):
     """With some `probability`, a segment is swapped; the child is the other one if `mirrored`."""
 
-    name: str
-    inputs: tuple[Parents, ...]
-    probability: float
     scheme: OnePoint | TwoPoint
     mirrored: float
 
-    def __str__(self) -> str:
-        return self.name
-
-    def cases(self) -> tuple[Parents, ...]:
-        """Return the inputs, on all of which the law is defined."""
-        return self.inputs
-
-    def rival(self) -> Self:
-        """Return the law with a tenth of its matings left uncrossed."""
-        return replace(self, name="one call in ten is idle", probability=0.9 * self.probability)
-
-    def tallies(self, case: Parents, results: Results) -> Iterator[Tally]:
+    def tallies(self, case: Parents, masks: Results) -> Iterator[Tally]:
         """Compare whole masks, and pool them by where their segment lies."""
-        calls, length = results.shape
-        changes = np.cumsum(results[:, 1:] != results[:, :-1], axis=1)
+        calls, length = masks.shape
+        changes = np.cumsum(masks[:, 1:] != masks[:, :-1], axis=1)
         event = "a child changes parent more than twice"
         yield Tally("masks", lambda _: event, (changes[:, -1] > 2).mean(), 0, calls, basic=True)
 
         first, second = ((changes < number).sum(1) + 1 for number in (1, 2))
-        seen, chances = _table(length, results[:, 0], first, second), self._chances(length)
+        seen, chances = _table(length, masks[:, 0], first, second), self._chances(case)
 
         def mask(index: int) -> str:
             side, start, stop = np.unravel_index(index, seen.shape)
             if start == length:
                 return "the child is a copy of a parent"
             parent = "first" if side else "second"
-            return f"exactly sites {start} to {stop - 1} come from the {parent} parent"
+            sites = f"sites {case.telling[start]} to {case.telling[stop - 1]}"
+            return f"exactly {sites} come from the {parent} parent{among(case)}"
 
         # On a long genome each mask is too rare to show much alone.
         _, start, stop = np.indices(seen.shape).reshape(3, -1)
@@ -64,17 +51,17 @@ class CutLaw:
         }
         for event, value in pools.items():
             sums = (np.bincount(value, x.ravel()).astype(float) for x in (seen, chances))
-            yield from _pooled(event, *sums)
+            yield from _pooled(event + among(case), *sums)
         yield Tally("masks", mask, seen / calls, chances, calls)
 
-    def _chances(self, length: int) -> Floats:
-        lowest = 0 if self.scheme.cuts in ("with-start", "with-both") else 1
-        highest = length if self.scheme.cuts in ("with-end", "with-both") else length - 1
-        start = np.arange(lowest, highest + 1)
-        stop = np.full_like(start, length)
+    def _chances(self, case: Parents) -> Floats:
+        start = np.array(cut_places(self.scheme.cuts, case.length))
+        stop = np.full_like(start, case.length)
         if isinstance(self.scheme, TwoPoint):
             pairs = np.reshape(np.meshgrid(start, start), (2, -1))
             start, stop = np.sort(pairs[:, (pairs[0] != pairs[1]) | bool(self.scheme.replace)], 0)
+        # Sites where the parents agree show nothing, so cuts are placed among the others.
+        (start, stop), length = np.searchsorted(case.telling, [start, stop]), len(case.telling)
         # A segment from the start is the mirror image of the rest, and an empty one is a copy.
         leading = start == 0
         first, second = np.where(leading, stop, start), np.where(leading, length, stop)

@@ -1,20 +1,19 @@
 """Audit a mutation operator."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from gatheory.audit.genomes import (
-    DEFAULT_LENGTHS,
-    GenomeType,
-    Parents,
-    parent_cases,
-    with_type_advice,
-)
-from gatheory.audit.judge import DEFAULT_SEED, judge, roundings, with_probability
+from gatheory.audit.genomes import BitForm
+from gatheory.audit.matings import Parents
+from gatheory.audit.naming import roundings, spell
 from gatheory.audit.probe import Operator, Probe
 from gatheory.audit.report import Report
 from gatheory.audit.site_laws import SiteLaw
+from gatheory.audit.trial import DEFAULT_SEED, Question, run_trials
+from gatheory.audit.variation import inputs_for, with_probability, with_remarks
 from gatheory.model.errors import GatheoryError
-from gatheory.model.record import Count, Flag, Probability, checked
+from gatheory.model.operators import BitFlip, Flips, Mutation
+from gatheory.model.record import Count, Flag, Probability, Record, checked
 from gatheory.stats.significance import DEFAULT_ALPHA
 
 Rate = float | Callable[[int], float]
@@ -22,63 +21,72 @@ Rate = float | Callable[[int], float]
 
 def mutation(
     mutate: Operator,
-    rate: Rate | None = None,
+    law: Mutation | Rate | None = None,
     *,
+    rate: Rate | None = None,
     redraw: bool = False,
     flips: int | None = None,
     probability: float = 1.0,
-    lengths: Sequence[int] = DEFAULT_LENGTHS,
-    genomes: GenomeType | None = None,
+    lengths: Sequence[int] | None = None,
+    genomes: BitForm | None = None,
     alpha: float = DEFAULT_ALPHA,
     seed: int = DEFAULT_SEED,
     calls: int | None = None,
 ) -> Report:
-    """Test that `mutate(genome, rng) -> genome` flips each site independently at `rate`.
+    """Test `mutate(genome, rng) -> genome` against a law.
 
-    `rate` may be a function of the length, such as `lambda n: 1 / n`. With `redraw`, a site that
-    mutates gets a random allele, and so flips half as often. `flips` replaces `rate` for an
-    operator that flips exactly so many sites. `probability` is the chance that a genome is
-    mutated at all. The other arguments are as for `crossover`.
+    `rate`, `redraw`, `flips` and `probability` state a law by the fields of `BitFlip` or `Flips`,
+    and a plain number as the law is a rate. Given so, a rate may be a function of the length,
+    such as `lambda n: 1 / n`. The other arguments are as for `crossover`.
     """
     probability = checked("probability", probability, Probability)
-    redraw = checked("redraw", redraw, Flag)
-    inputs = parent_cases(1, lengths, genomes)
-    if rate is not None and flips is not None:
-        raise GatheoryError(f"give rate or flips, not both; got {rate} and {flips}")
-    if redraw and rate is None:
-        raise GatheoryError("redraw needs a rate; got none")
-    law = None
-    if rate is not None:
-        law = _at_rate(rate, probability, inputs, redraw)
+    inputs = inputs_for(mutate, 1, genomes, lengths)
+    given = {"law": law, "rate": rate, "flips": flips}
+    if len(named := [f"{key}={x!r}" for key, x in given.items() if x is not None]) > 1:
+        raise GatheoryError(f"give {named[0]} or {named[1]}, not both")
+    if not isinstance(law, Record | None):
+        law, rate = None, law
+    if checked("redraw", redraw, Flag) and rate is None:
+        raise GatheoryError("redraw needs a rate; give both as keywords, or both to BitFlip")
+
+    def suspects(probe: Probe) -> list[SiteLaw]:
+        return _known_laws(probe, inputs)
+
+    stated = None
+    if law is not None:
+        stated = _of_record(with_probability(checked("law", law, Mutation), probability), inputs)
+    elif rate is not None:
+        stated = _at_rate(rate, probability, inputs, redraw)
     elif flips is not None:
-        law = _exactly(flips, probability, inputs)
-    report = judge(
-        "mutation",
-        mutate,
-        stated=str(law) if law else None,
-        accepted=lambda probe: [law] if law else _known_laws(probe, inputs, probability),
-        suspects=lambda probe: _known_laws(probe, inputs),
-        alpha=alpha,
-        seed=seed,
-        calls=calls,
-    )
-    return with_type_advice(report, genomes)
+        stated = _exactly(flips, probability, inputs)
+    if stated is None:
+        question = Question(None, lambda probe: _known_laws(probe, inputs, probability), suspects)
+    else:
+        question = Question(str(stated), lambda _: [stated], suspects)
+    report = run_trials("mutation", mutate, question, alpha, seed, calls)
+    return with_remarks(report, mutate, inputs)
+
+
+def _of_record(scheme: Mutation, inputs: tuple[Parents, ...]) -> SiteLaw:
+    match scheme:
+        case BitFlip():
+            law = _at_rate(scheme.rate, scheme.probability, inputs, scheme.redraw)
+        case Flips():
+            law = _exactly(scheme.flips, scheme.probability, inputs)
+    return replace(law, name=spell(scheme))
 
 
 def _at_rate(
     rate: Rate, probability: float, inputs: tuple[Parents, ...], redraw: bool = False
 ) -> SiteLaw:
-    rates = {
-        length: checked("rate", rate(length) if callable(rate) else rate, Probability)
+    laws = {
+        length: BitFlip(rate(length) if callable(rate) else rate, redraw)
         for length in sorted({case.length for case in inputs})
     }
-    by_length = ", ".join(f"{value:.3g} at length {length}" for length, value in rates.items())
-    name, share = f"rate={by_length}" if callable(rate) else f"rate={rate:g}", 1.0
-    if redraw:
-        name, share = f"{name}, redraw=True", 0.5
-    return SiteLaw(
-        with_probability(name, probability), inputs, probability, lambda n: share * rates[n]
-    )
+    by_length = ", ".join(f"{law.rate:.3g} at length {length}" for length, law in laws.items())
+    name = f"rate={by_length}" if callable(rate) else f"rate={rate:g}"
+    name += ", redraw=True" * redraw + _sometimes(probability)
+    return SiteLaw(name, inputs, probability, lambda length: laws[length].flip_rate)
 
 
 def _exactly(flips: int, probability: float, inputs: tuple[Parents, ...]) -> SiteLaw:
@@ -87,16 +95,18 @@ def _exactly(flips: int, probability: float, inputs: tuple[Parents, ...]) -> Sit
         raise GatheoryError(
             f"flips must be from 1 to the shortest of lengths ({shortest}); got {flips}"
         )
-    return SiteLaw(
-        with_probability(f"flips={flips}", probability), inputs, probability, None, flips
-    )
+    return SiteLaw(f"flips={flips}{_sometimes(probability)}", inputs, probability, None, flips)
+
+
+def _sometimes(probability: float) -> str:
+    return "" if probability == 1 else f", probability={probability:g}"
 
 
 def _known_laws(
     probe: Probe, inputs: tuple[Parents, ...], probability: float = 1.0
 ) -> list[SiteLaw]:
-    """Return the known laws, with parameters estimated on the longest genome."""
-    masks = probe.results(inputs[0])
+    """Return the known laws, with parameters estimated on the first input."""
+    masks = inputs[0].masks(probe.results(inputs[0]))
     counts = masks.sum(1)
     estimates = roundings((counts > 0).mean()) if probability == 1 else []
     laws = []

@@ -6,29 +6,39 @@ from functools import cache
 
 import numpy as np
 
+from gatheory.audit.adapted import AdaptedSelection
 from gatheory.audit.probe import Fault, Operator, Results, as_array
 from gatheory.model.curves import Floats
 
 
 @dataclass(frozen=True)
-class Population:
+class Round:
     """Fitness values, of a `kind` that findings name, from which to pick `count`."""
 
     kind: str
     fitness: tuple[float, ...]
     count: int
+    minimise: bool
 
-    measured = True
     optional = False
 
     def __str__(self) -> str:
         return f"{self.kind} fitness ({self.count} picks from {len(self.fitness)})"
 
+    @property
+    def merit(self) -> Floats:
+        """The fitness, with the sign that makes higher better."""
+        return np.array(self.fitness) * (-1 if self.minimise else 1)
+
     def results(self, operator: Operator, rng: np.random.Generator) -> Iterator[Results]:
         """Yield the picks of one round after another."""
         fitness = np.array(self.fitness)
         while True:
-            picks = as_array(operator(fitness.copy(), self.count, rng), self.count)
+            if isinstance(operator, AdaptedSelection):
+                result = operator.pick(fitness.copy(), self.count, self.minimise, rng)
+            else:
+                result = operator(fitness.copy(), self.count, rng)
+            picks = as_array(result, self.count)
             if picks.shape != (self.count,):
                 raise Fault("output size", f"it returned shape {picks.shape}")
             if picks.dtype.kind not in "iu" or picks.min() < 0 or picks.max() >= len(fitness):
@@ -36,29 +46,55 @@ class Population:
                 raise Fault("alphabet", f"it returned {picks.tolist()}, not {allowed}")
             yield picks.astype(np.intp)
 
+    def copies(self, results: Results) -> Results:
+        """Return whether each round takes the population in the order given."""
+        return (results == np.arange(self.count) % len(self.fitness)).all(1)
+
+    def offspring(self, picks: Results) -> Results:
+        """Return rounds by individuals: how often each is picked."""
+        counts = np.zeros((len(picks), len(self.fitness)), int)
+        np.add.at(counts, (np.arange(len(picks))[:, None], picks), 1)
+        return counts
+
+    def individual(self, index: int) -> str:
+        """Describe a member of the population."""
+        worse, equal = (
+            np.sum(self.merit < self.merit[index]),
+            self.fitness.count(self.fitness[index]),
+        )
+        rank = f"tied with {equal - 1} more" if equal > 1 else f"rank {worse + 1} from the worst"
+        return f"the individual at index {index} ({rank})"
+
 
 @cache
-def populations(multiple: int = 1) -> tuple[Population, ...]:
-    """Return every population, the most ordinary first, in sizes that `multiple` divides."""
+def rounds(minimise: bool, multiple: int = 1) -> tuple[Round, ...]:
+    """Return every round, the most ordinary first, in sizes that `multiple` divides."""
     small, medium, large = (-(-size // multiple) * multiple for size in (5, 8, 24))
     base = _distinct(medium)
     ranks = base.argsort().argsort()
     awkward = {
         "partly zero": base - base.min(),
         "negative": base - base.max() - 1,
+        "partly negative": base - np.median(base),
         "nearly equal": 1 + 1e-6 * ranks,
         "far offset": base + 1e9,
-        "tied": 1.0 + (ranks >= medium // 4),
+        "tied": 1.0 + (ranks >= (medium - medium // 4 if minimise else medium // 4)),
         "all equal": np.ones(medium),
         "all zero": np.zeros(medium),
     }
-    rounds = dict.fromkeys(
-        [(medium, medium), (small, small), (large, large), (medium, medium // 2)]
-    )
-    return (
-        *(Population("distinct", tuple(_distinct(size).tolist()), count) for size, count in rounds),
-        *(Population(kind, tuple(values.tolist()), medium) for kind, values in awkward.items()),
-    )
+    sizes = dict.fromkeys([(medium, medium), (small, small), (large, large), (medium, medium // 2)])
+    inputs = [
+        *(("distinct", _distinct(size), count) for size, count in sizes),
+        *((kind, values, medium) for kind, values in awkward.items()),
+    ]
+    return tuple(Round(kind, tuple(x.tolist()), count, minimise) for kind, x, count in inputs)
+
+
+@cache
+def half_rounds(minimise: bool) -> tuple[Round, ...]:
+    """Return rounds that pick half the population, so that even picks without repeats choose."""
+    halves = (Round(x.kind, x.fitness, len(x.fitness) // 2, minimise) for x in rounds(minimise))
+    return tuple(dict.fromkeys(halves))
 
 
 def _distinct(size: int) -> Floats:

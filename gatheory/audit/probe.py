@@ -4,11 +4,11 @@ import random
 import reprlib
 import warnings
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,15 +35,17 @@ class Case(Protocol):
     """One hashable input to an operator. Its `str` names it in findings and fixes its seed."""
 
     @property
-    def measured(self) -> bool:
-        """Whether statistics are taken, or only invariants checked."""
-
-    @property
     def optional(self) -> bool:
-        """Whether an operator may refuse this input by raising."""
+        """Whether an operator may refuse this input by raising. It yields no statistics."""
 
     def results(self, operator: Operator, rng: np.random.Generator) -> Iterator[Results]:
         """Call the operator on fresh copies for ever. Raise `Fault` at a broken invariant."""
+
+    def copies(self, results: Results) -> Results:
+        """Return whether each result only repeats the input."""
+
+
+AnyCase = TypeVar("AnyCase", bound=Case)
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,9 @@ class Probe:
     operator: Operator
     seed: int
     calls: int
+    stream: int = 0  # Probes with the same seed are independent if this differs.
     notes: list[str] = field(default_factory=list)
+    untried: list[str] = field(default_factory=list)
     _outcomes: dict[Case, Results | Fault] = field(default_factory=dict)
 
     def results(self, case: Case) -> Results:
@@ -63,12 +67,38 @@ class Probe:
                 if isinstance(earlier, Fault) and earlier.check == "hang":
                     raise earlier  # Waiting once is enough.
             try:
-                self._outcomes[case] = self._run(case, self.calls if case.measured else FEW_CALLS)
+                self._outcomes[case] = self._run(case, FEW_CALLS if case.optional else self.calls)
             except Fault as fault:
                 self._outcomes[case] = fault
         if isinstance(outcome := self._outcomes[case], Fault):
             raise outcome
         return outcome
+
+    def answered(self, cases: Iterable[AnyCase]) -> list[AnyCase]:
+        """Return the inputs that give a full set of sound results."""
+        sound = []
+        for case in cases:
+            with suppress(Fault):
+                if not case.optional and len(self.results(case)):
+                    sound.append(case)
+        return sound
+
+    def only_copies(self, cases: Iterable[Case]) -> bool:
+        """Return whether the operator does nothing."""
+        return self._always(cases, lambda case, results: case.copies(results))
+
+    def never_varies(self, cases: Iterable[Case]) -> bool:
+        """Return whether each input always gives the same result."""
+        return self.calls > 1 and self._always(cases, lambda _, results: results == results[0])
+
+    def _always(self, cases: Iterable[Case], holds: Callable[[Case, Results], Results]) -> bool:
+        sound = self.answered(cases)
+        return bool(sound) and all(holds(case, self.results(case)).all() for case in sound)
+
+    def generator(self, case: Case, repeat: int = 0) -> np.random.Generator:
+        """Return the random numbers for an input."""
+        key = zlib.crc32(str(case).encode())
+        return np.random.default_rng([self.seed, key, self.stream, repeat])
 
     def check_seeding(self, case: Case, level: float) -> None:
         """Raise `Fault` unless the same seed repeats and another seed does not."""
@@ -76,14 +106,14 @@ class Probe:
         if not np.array_equal(first, self._run(case, len(first))):
             evidence = "the same seed gives other results; draw from rng or a global generator"
             raise Fault("seeding", f"on {case}, {evidence}")
-        if np.array_equal(first, self._run(case, len(first), stream=1)):
+        if np.array_equal(first, self._run(case, len(first), repeat=1)):
             # Whatever the law, all orders of the same independent results are equally likely.
             _, repeats = np.unique(first, axis=0, return_counts=True)
             if gammaln(repeats + 1).sum() - gammaln(len(first) + 1) < np.log(level):
                 raise Fault("seeding", f"on {case}, another seed gives the same results")
 
-    def _run(self, case: Case, calls: int, stream: int = 0) -> Results:
-        rng = np.random.default_rng([self.seed, zlib.crc32(str(case).encode()), stream])
+    def _run(self, case: Case, calls: int, repeat: int = 0) -> Results:
+        rng = self.generator(case, repeat)
         # The caller's warning filters must not decide the verdict.
         with preserved_globals(), warnings.catch_warnings(record=True, action="default") as caught:
             random.seed(rng.bytes(16))
@@ -97,7 +127,7 @@ class Probe:
             except (Exception, SystemExit) as error:
                 if not case.optional:
                     raise Fault("error", f"on {case}, it raised {error!r}") from error
-                self.notes.append(f"not checked on {case}, where it raised {type(error).__name__}")
+                self.untried.append(f"{case}, where it raised {type(error).__name__}")
                 results = np.empty(0)
         self.notes.extend(f"it warned: {warning.message}" for warning in caught[:1])
         return results
@@ -109,6 +139,8 @@ def _take(results: Iterator[Results], calls: int) -> Results:
         for _ in range(calls):
             restart()
             rows.append(next(results))
+            if rows[-1].shape != rows[0].shape:
+                raise Fault("output size", f"it returned {rows[0].shape}, then {rows[-1].shape}")
     return np.array(rows)
 
 

@@ -10,7 +10,8 @@ class Report:
 
     `law` is the stated law, or else the known law that fits, if any does. `failures` holds the
     first evidence against the operator under the name of each check that failed. `doubt` says
-    why the data are too few, if they are. `notes` do not affect the verdict.
+    why the data are too few, if they are. `notes` do not affect the verdict. `untried` says what
+    the verdict does not cover.
     """
 
     subject: str
@@ -21,6 +22,7 @@ class Report:
     failures: dict[str, str]
     doubt: str | None
     notes: list[str]
+    untried: list[str]
 
     @property
     def status(self) -> Literal["pass", "fail", "inconclusive"]:
@@ -50,8 +52,10 @@ class Report:
         return self.passed
 
     def __repr__(self) -> str:
+        against = f"against {self.law}" if self.law else "with no law given"
         heading = (
-            f"{self.status}: {self.subject} against {self.law or 'the known laws'} (seed"
-            f" {self.seed}, {self.calls} calls per input, false-alarm probability {self.alpha:.2g})"
+            f"{self.status}: {self.subject} {against} (seed {self.seed},"
+            f" {self.calls} calls per input, false-alarm probability {self.alpha:.2g})"
         )
-        return "\n  ".join([heading, *self.details])
+        untried = [f"not tried: {'; '.join(self.untried)}"] if self.untried else []
+        return "\n  ".join([heading, *self.details, *untried])

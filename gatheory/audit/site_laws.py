@@ -12,43 +12,31 @@ import numpy as np
 from scipy.special import comb
 from scipy.stats import binom
 
-from gatheory.audit.genomes import Parents
+from gatheory.audit.mask_laws import MaskLaw, among
+from gatheory.audit.matings import SHORT, Parents
 from gatheory.audit.probe import Results
 from gatheory.audit.tally import Tally, cumulative_shares
 from gatheory.model.curves import Floats
 
-LONGEST_COUNTED_MASK = 10
 
-
-@dataclass(frozen=True)
-class SiteLaw:
+@dataclass(frozen=True, eq=False)
+class SiteLaw(MaskLaw):
     """With some `probability`, each site changes at `rate(length)`, or exactly `flips` sites do."""
 
-    name: str
-    inputs: tuple[Parents, ...]
-    probability: float
     rate: Callable[[int], float] | None = None
     flips: int = 0
 
-    def __str__(self) -> str:
-        return self.name
-
-    def cases(self) -> tuple[Parents, ...]:
-        """Return the inputs, on all of which the law is defined."""
-        return self.inputs
-
-    def rival(self) -> Self:
+    def rivals(self) -> list[Self]:
         """Return the law with its rate off by a tenth, or with a tenth of its calls skipped."""
         if (rate := self.rate) is None:
-            return replace(self, name="one call in ten is idle", probability=0.9 * self.probability)
-        return replace(self, name="the rate is off by a tenth", rate=lambda n: _shifted(rate(n)))
+            return super().rivals()
+        return [replace(self, name="the rate is off by a tenth", rate=lambda n: _shifted(rate(n)))]
 
-    def tallies(self, case: Parents, results: Results) -> Iterator[Tally]:
+    def tallies(self, case: Parents, masks: Results) -> Iterator[Tally]:
         """Compare single sites, the number that change, pairs of sites and whole masks."""
-        masks, (calls, length) = results, results.shape
-        crossing = len(case.patterns) == 2
+        (calls, length), site, crossing = masks.shape, case.telling, case.count == 2
         verb = "taken from the second parent" if crossing else "flipped"
-        counts, chances = np.arange(length + 1), self._count_chances(length)
+        counts, chances = np.arange(length + 1), self._count_chances(length, case.length)
         if crossing and self.probability < 1:
             # A mating that is not crossed may copy either parent, so the two count as one.
             masks = masks & ~masks.all(1, keepdims=True)
@@ -63,7 +51,7 @@ class SiteLaw:
         )
         yield Tally(
             "site rate",
-            lambda site: f"site {site} is {verb}",
+            lambda index: f"site {site[index]} is {verb}",
             masks.mean(0),
             np.full(length, one_site),
             calls,
@@ -80,24 +68,24 @@ class SiteLaw:
         numbers = masks.astype(float)
         yield Tally(
             "site correlation",
-            lambda pair: f"sites {first[pair]} and {second[pair]} are both {verb}",
+            lambda pair: f"sites {site[first[pair]]} and {site[second[pair]]} are both {verb}",
             (numbers.T @ numbers)[first, second] / calls,
             np.full(len(first), two_sites),
             calls,
         )
-        if length <= LONGEST_COUNTED_MASK:
+        if length <= SHORT:
             changed = np.bitwise_count(np.arange(2**length))
             yield Tally(
                 "masks",
-                lambda code: f"the mask {code:0{length}b} occurs",
+                lambda code: f"the mask {code:0{length}b} occurs{among(case)}",
                 np.bincount(masks @ 2 ** np.arange(length)[::-1], minlength=2**length) / calls,
                 (chances / comb(length, counts))[changed],
                 calls,
             )
 
-    def _count_chances(self, length: int) -> Floats:
-        counts = np.arange(length + 1)
-        active = binom.pmf(counts, length, self.rate(length)) if self.rate else counts == self.flips
+    def _count_chances(self, sites: int, length: int) -> Floats:
+        counts = np.arange(sites + 1)
+        active = binom.pmf(counts, sites, self.rate(length)) if self.rate else counts == self.flips
         return self.probability * active + (1 - self.probability) * (counts == 0)
 
 

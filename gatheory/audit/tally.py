@@ -1,4 +1,4 @@
-"""The one statistical test of the audits: do events happen as often as a law says?
+"""The test for laws that have a formula: do events happen as often as a law says?
 
 The test is the Chernoff bound on the binomial tail. It holds at every sample size, and also for
 counts that vary less than a binomial: universal sampling, draws without replacement, and sums of
@@ -38,10 +38,15 @@ class Tally:
     basic: bool = False
 
     @cached_property
-    def p_value(self) -> float:
-        """A bound on the chance that any of the events strays so far, to either side."""
+    def log_p(self) -> float:
+        """The log of a bound on the chance that any event strays so far, to either side."""
         events = max(1, int(np.sum((self._allowed > 0) & (self._allowed < 1))))
-        return min(1.0, float(2 * events * np.exp(-self.trials * self._divergence.max())))
+        return min(0.0, float(np.log(2 * events) - self.trials * self._divergence.max()))
+
+    @property
+    def p_value(self) -> float:
+        """That bound itself."""
+        return float(np.exp(self.log_p))
 
     def describe(self) -> str:
         """Say which event strays furthest."""

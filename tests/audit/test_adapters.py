@@ -47,6 +47,178 @@ def test_a_pygad_selection_must_return_the_indices_of_its_rows(require, shift, f
     assert report.failures.keys() == failures
 
 
+def shared_mask(shape, rng):
+    return np.broadcast_to(rng.random(shape[1]) < 0.1, shape)
+
+
+def first_row_only(shape, rng):
+    return (rng.random(shape) < 0.1) & (np.arange(shape[0]) == 0)[:, None]
+
+
+def last_row_repeats_the_first(shape, rng):
+    return np.resize(rng.random((shape[0] - 1, shape[1])) < 0.1, shape)
+
+
+def one_coin_for_all(shape, rng):
+    return (rng.random(shape) < 0.1) & (rng.random() < 0.9)
+
+
+def a_coin_for_each(shape, rng):
+    return (rng.random(shape) < 0.1) & (rng.random((shape[0], 1)) < 0.9)
+
+
+def brood_mutation(require, library, mutate):
+    """Adapt `mutate(brood, rng)` through a library."""
+    if require(library).__name__ == "pygad":
+        return adapters.pygad.mutation(lambda brood, ga: mutate(brood, np.random))
+
+    class Mutation(require("pymoo.core.mutation").Mutation):
+        def _do(self, problem, brood, random_state, **_):
+            return mutate(brood, random_state)
+
+    return adapters.pymoo.mutation(Mutation())
+
+
+@pytest.mark.parametrize("library", ["pygad", "pymoo"])
+@pytest.mark.parametrize(
+    ("masks", "probability", "evidence"),
+    [
+        (a_coin_for_each, 0.9, None),
+        (shared_mask, 1, "only one of children"),
+        (first_row_only, 1, "in child"),
+        (last_row_repeats_the_first, 1, "children 0 and 7"),
+        (one_coin_for_all, 0.9, "only some children"),
+    ],
+)
+def test_children_of_a_brood_are_alike_and_independent(
+    require, library, masks, probability, evidence
+):
+    mutate = brood_mutation(require, library, lambda brood, rng: brood ^ masks(brood.shape, rng))
+    report = audit.mutation(mutate, 0.1, probability=probability, lengths=[100, 200])
+    assert evidence in report.failures["brood"] if evidence else report.passed, report
+
+
+@pytest.mark.parametrize("library", ["pygad", "pymoo"])
+def test_a_child_must_come_from_its_own_row(require, library):
+    def mutate(brood, rng):
+        return brood[0] ^ (rng.random(brood.shape) < 0.1)
+
+    report = audit.mutation(brood_mutation(require, library, mutate), 0.1, calls=100)
+    assert "in a brood with others" in report.failures["site rate"]
+
+
+def in_turn(parents, cuts):
+    rows, head = np.arange(len(cuts)), np.arange(parents.shape[1]) < cuts[:, None]
+    return np.where(head, parents[rows % 2], parents[(rows + 1) % 2])
+
+
+def in_one_order(parents, cuts):
+    return np.where(np.arange(parents.shape[1]) < cuts[:, None], *parents)
+
+
+def as_twins(parents, cuts):
+    return in_turn(parents, cuts[::2].repeat(2))
+
+
+def at_one_cut(parents, cuts):
+    return in_turn(parents, cuts[:1].repeat(len(cuts)))
+
+
+def but_for_the_last(parents, cuts):
+    return in_turn(parents, np.append(cuts[:-1], 0))
+
+
+@pytest.mark.parametrize(
+    ("cross", "sound"),
+    [
+        (in_turn, True),
+        (in_one_order, True),
+        (as_twins, True),
+        (at_one_cut, False),
+        (but_for_the_last, False),
+    ],
+)
+def test_a_pygad_crossover_may_pair_its_pool_in_any_fair_way(require, cross, sound):
+    require("pygad")
+
+    def operator(parents, size, ga):
+        return cross(parents, np.random.randint(1, size[1], size[0]))  # noqa: NPY002
+
+    report = audit.crossover(adapters.pygad.crossover(operator), gt.OnePoint(), lengths=[30])
+    assert report.passed if sound else "brood" in report.failures, report
+
+
+def test_a_pygad_tournament_may_be_larger_than_the_audits_populations(require):
+    require("pygad")
+    select = adapters.pygad.selection("tournament", K_tournament=7)
+    assert list(audit.selection(select, gt.Tournament(7), calls=500).failures) in ([], ["ties"])
+
+
+def test_pymoo_passes_the_algorithm_and_applies_vtype_and_repair(require):
+    class Redraw(require("pymoo.core.mutation").Mutation):
+        def _do(self, problem, brood, random_state, algorithm):
+            assert algorithm.problem is problem
+            assert len(algorithm.pop.get("F")) == algorithm.pop_size
+            return np.where(
+                random_state.random(brood.shape) < 0.1 * algorithm.n_gen, ~brood * 7, brood
+            )
+
+    class Wipe(require("pymoo.core.repair").Repair):
+        def _do(self, problem, brood, **_):
+            return brood & False
+
+    def failures(**options):
+        mutate = adapters.pymoo.mutation(Redraw(**options))
+        return list(audit.mutation(mutate, 0.1, calls=100).failures)
+
+    assert failures() == ["alphabet"]
+    assert failures(vtype=bool) == []
+    assert "site rate" in failures(vtype=bool, repair=Wipe())
+
+
+def test_adapters_take_the_form_of_genome_that_is_asked_for(require):
+    cross = adapters.deap.crossover(require("deap.tools").cxTwoPoint)
+    assert "NumPy arrays" in audit.crossover(cross, calls=50).untried[-1]
+    assert "alleles conserved" in audit.crossover(cross, genomes="bool", calls=50).failures
+    flip = adapters.pymoo.mutation(require("pymoo.operators.mutation.bitflip").BitflipMutation())
+    assert "allele -1" in audit.mutation(flip, genomes="int", calls=50).failures["alphabet"]
+    with pytest.raises(gt.GatheoryError, match="has no 'list' genomes"):
+        audit.mutation(flip, genomes="list")
+
+
+def test_adapters_tell_the_library_to_minimise(require):
+    tools, ga = require("deap.tools"), require("pymoo.algorithms.soo.nonconvex.ga")
+    require("pygad")
+    for select, law in [
+        (adapters.deap.selection(tools.selBest), audit.Best()),
+        (adapters.pygad.selection("sss"), audit.Best()),
+        (adapters.pymoo.selection(ga.GA().mating.selection), gt.Tournament(sampling="dealt")),
+    ]:
+        assert not audit.selection(select, law, minimise=True, calls=100).failures
+    # DEAP's roulette reads raw values, whatever the weights.
+    roulette = adapters.deap.selection(tools.selRoulette)
+    report = audit.selection(roulette, gt.Proportional("worst"), minimise=True, calls=100)
+    assert "pick frequency" in report.failures
+
+
+def test_what_a_librarys_loop_would_refuse_is_a_finding(require):
+    require("deap")
+    require("pygad")
+    for mutate in (
+        adapters.deap.mutation(lambda individual: individual),
+        adapters.deap.mutation(lambda individual: (list(individual),)),
+        adapters.pygad.mutation(lambda brood, ga: brood.tolist()),
+    ):
+        assert "loop needs" in audit.mutation(mutate, 0, calls=5).failures["output type"]
+
+
+def test_a_wrapped_operator_can_be_called_like_a_plain_one(require):
+    cross = adapters.pymoo.crossover(require("pymoo.operators.crossover.ux").UX(prob=1))
+    first, second = cross(np.zeros(50, int), np.ones(50, int), np.random.default_rng(0))
+    assert 0 < first.sum() < 50
+    assert (first != second).all()
+
+
 def test_an_unknown_library_lists_the_known_ones():
     with pytest.raises(gt.GatheoryError, match="did you mean 'deap'"):
         adapters.audit_library("deep")

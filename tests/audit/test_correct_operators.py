@@ -11,6 +11,8 @@ import gatheory as gt
 from gatheory import audit
 from gatheory.audit import Check
 
+REVERSED = "reversed: it favours the least fit"
+
 
 def spin(weights, count, rng):
     return rng.choice(len(weights), count, p=weights / weights.sum())
@@ -78,6 +80,32 @@ def ordered_universal(fitness, count, rng):
 
 def shuffled_universal(fitness, count, rng):
     return rng.permutation(ordered_universal(fitness, count, rng))
+
+
+def cheapest_of_three(costs, count, rng):
+    return tournament(-costs, count, rng)
+
+
+def windowed_roulette(fitness, count, rng):
+    weights = fitness - fitness.min()
+    return spin(weights + (not weights.any()), count, rng)
+
+
+def roulette_on_costs(costs, count, rng):
+    return windowed_roulette(-costs, count, rng)
+
+
+def roulette_lifted_to_zero(fitness, count, rng):
+    weights = fitness - min(fitness.min(), 0)
+    return spin(weights + (not weights.any()), count, rng)
+
+
+def the_best(fitness, count, rng):
+    return fitness.argsort()[-count:]
+
+
+def better_half_twice(fitness, count, rng):
+    return np.resize(fitness.argsort()[len(fitness) // 2 :], count)
 
 
 def uniform_child(a, b, rng, bias=0.5):
@@ -155,8 +183,15 @@ CHECKS = [
     Check(audit.selection, stochastic_acceptance, law=gt.Proportional()),
     Check(audit.selection, ordered_universal, law=gt.Proportional(sampling="universal")),
     Check(audit.selection, shuffled_universal, law=gt.Proportional(sampling="universal")),
+    Check(audit.selection, tournament_from_permutations, law=gt.Tournament(3, sampling="dealt")),
+    Check(audit.selection, cheapest_of_three, law=gt.Tournament(3), minimise=True),
+    Check(audit.selection, windowed_roulette, law=gt.Proportional("worst")),
+    Check(audit.selection, roulette_on_costs, law=gt.Proportional("worst"), minimise=True),
+    Check(audit.selection, roulette_lifted_to_zero, law=gt.Proportional("if-negative")),
+    Check(audit.selection, the_best, law=audit.Best()),
+    Check(audit.selection, better_half_twice, law=gt.Truncation(0.5, sampling="universal")),
     Check(audit.crossover, partial(uniform_child, bias=0.7), law=gt.Uniform(0.7)),
-    Check(audit.crossover, uniform_in_place, law=gt.Uniform()),
+    Check(audit.crossover, uniform_in_place, law=gt.Uniform(paired=True)),
     Check(audit.crossover, list_one_point, law=gt.OnePoint("interior"), genomes="list"),
     Check(audit.crossover, one_point_from_start, law=gt.OnePoint("with-start")),
     Check(audit.crossover, partial(two_point, first=0), law=gt.TwoPoint("with-start")),
@@ -164,6 +199,10 @@ CHECKS = [
     Check(audit.crossover, partial(two_point, replace=True), law=gt.TwoPoint(replace=True)),
     Check(audit.crossover, either_child, law=gt.TwoPoint("interior", replace=False)),
     Check(audit.crossover, sometimes_crossed, law=gt.TwoPoint(), probability=0.9),
+    Check(audit.crossover, sometimes_crossed, law=gt.TwoPoint(paired=True, probability=0.9)),
+    Check(audit.mutation, redraw, law=gt.BitFlip(0.1, redraw=True)),
+    Check(audit.mutation, sometimes_mutated, law=gt.BitFlip(0.2, probability=0.5)),
+    Check(audit.mutation, flip_exactly_one, law=gt.Flips(1)),
     Check(audit.mutation, flip, rate=0.05),
     Check(audit.mutation, python_flip_in_place, rate=0.05),
     Check(audit.mutation, flip_one_on_average, rate=lambda length: 1 / length),
@@ -184,6 +223,8 @@ def test_correct_operator_passes(check):
         (audit.selection, tournament, "Tournament(size=3)"),
         (audit.selection, boltzmann, "Boltzmann(strength=0.3)"),
         (audit.selection, stochastic_acceptance, "Proportional()"),
+        (audit.selection, windowed_roulette, "Proportional(shift='worst')"),
+        (audit.selection, the_best, "Best()"),
         (audit.crossover, partial(uniform_child, bias=0.7), "Uniform(bias=0.7)"),
         (audit.crossover, one_point_from_start, "OnePoint(cuts='with-start')"),
         (audit.mutation, redraw, "rate=0.05"),
@@ -209,6 +250,23 @@ def test_without_a_law_the_report_names_one(run, operator, law):
             "TwoPoint(cuts='with-end', replace=False)",
         ),
         (Check(audit.mutation, redraw, rate=0.1), "rate=0.05"),
+        (Check(audit.selection, the_best, law=gt.Truncation(0.5)), "Best()"),
+        (Check(audit.selection, the_best, law=audit.Best(), minimise=True), f"Best() {REVERSED}"),
+        (
+            Check(audit.selection, tournament, law=gt.Tournament(3), minimise=True),
+            f"Tournament(size=3) {REVERSED}",
+        ),
+        (
+            Check(audit.selection, tournament_of_distinct, law=gt.Tournament(2, sampling="dealt")),
+            "Tournament(size=2, replace=False)",
+        ),
+        (
+            Check(audit.crossover, two_point, law=gt.TwoPoint(probability=0.8)),
+            "TwoPoint(cuts='interior', replace=False)",
+        ),
+        (Check(audit.mutation, flip, law=gt.BitFlip(0.05, redraw=True)), "rate=0.05"),
+        (Check(audit.mutation, flip, law=gt.BitFlip(0.05, probability=0.8)), "rate=0.05"),
+        (Check(audit.mutation, flip_exactly_one, law=gt.Flips(1, probability=0.8)), "flips=1"),
     ],
     ids=repr,
 )
@@ -216,6 +274,7 @@ def test_a_variant_fails_under_another_law_and_is_told_its_own(check, fits):
     report = check.run()
     assert report.status == "fail"
     assert f"the data fit {fits}" in report.notes
+    assert "seeding" not in report.failures
 
 
 @pytest.mark.parametrize("check", CHECKS, ids=repr)

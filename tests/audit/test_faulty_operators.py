@@ -124,6 +124,86 @@ def ignores_the_seed(genome, rng, streams={}):  # noqa: B006
     return flip(genome, streams.setdefault(rng, np.random.default_rng(42)))
 
 
+def flips_and_reverses(genome, rng):
+    return flip(genome, rng)[::-1]
+
+
+def flips_from_a_neighbour(genome, rng):
+    return np.where(rng.random(len(genome)) < 0.1, 1 - np.roll(genome, 1), genome)
+
+
+def finds_sites_by_value(genome, rng):
+    genes = list(genome)
+    hits = [
+        genes.index(gene) if 0 < sum(genes) < len(genes) else site
+        for site, gene in enumerate(genes)
+    ]
+    return genome ^ (rng.random(len(genome)) < 0.1)[hits]
+
+
+def loses_a_full_last_word(genome, rng):
+    whole = len(genome) % 64 == 0
+    return np.where(np.arange(len(genome)) >= len(genome) - 64 * whole, genome, flip(genome, rng))
+
+
+def one_point(a, b, rng):
+    cut = rng.integers(1, len(a))
+    return np.append(a[:cut], b[cut:]), np.append(b[:cut], a[cut:])
+
+
+def spares_close_parents(a, b, rng):
+    return (a, b) if np.mean(a != b) < 0.05 else one_point(a, b, rng)
+
+
+def cuts_among_differences(a, b, rng):
+    differ = np.flatnonzero(a != b)
+    cut = rng.choice(differ[1:]) if len(differ) else 0
+    return np.append(a[:cut], b[cut:])
+
+
+def tosses_for_alleles_not_parents(a, b, rng):
+    ones = rng.random(len(a)) < (0.5 if a.all() or b.all() else 0.6)
+    return np.where(a == b, a, ones)
+
+
+def randomises_equal_parents(a, b, rng):
+    return rng.integers(2, size=len(a)) if np.array_equal(a, b) else one_point(a, b, rng)[0]
+
+
+def drops_a_child(a, b, rng):
+    return one_point(a, b, rng)[0]
+
+
+def drops_a_child_when_uncrossed(a, b, rng):
+    return one_point(a, b, rng) if rng.random() < 0.9 else a
+
+
+def shifts_by_the_magnitude(fitness, count, rng):
+    weights = fitness + abs(fitness.min())
+    return roulette(weights + (not weights.any()), count, rng)
+
+
+def shifts_only_if_all_are_negative(fitness, count, rng):
+    weights = (fitness - fitness.min() * (fitness.max() < 0)).clip(0)
+    return roulette(weights + (not weights.any()), count, rng)
+
+
+def divides_zero_by_zero(fitness, count, rng):
+    return roulette(fitness - fitness.min(), count, rng)
+
+
+def best_by_magnitude(fitness, count, rng):
+    return np.abs(fitness).argsort()[-count:]
+
+
+def best_found_by_value(fitness, count, rng):
+    return [list(fitness).index(value) for value in sorted(fitness)[-count:]]
+
+
+def reseeds_its_tournament(fitness, count, rng):
+    return tournament(fitness, count, np.random.default_rng(42))
+
+
 def selects(operator, law=gt.Tournament(2)):  # noqa: B008
     return Check(audit.selection, operator, law=law)
 
@@ -151,6 +231,26 @@ FAULTS = [
     (mutates(spares_the_last_site), "site rate", "site 199 is flipped 0 of"),
     (mutates(only_sets_bits), "site rate", "all-1"),
     (mutates(flips_a_rounded_count), "count variance", "at most"),
+    (mutates(flips_and_reverses), "site rate", "random genomes"),
+    (mutates(flips_from_a_neighbour), "site rate", "random genomes"),
+    (mutates(finds_sites_by_value), "count variance", "random genomes"),
+    (mutates(loses_a_full_last_word), "site rate", "length 64"),
+    (crosses(spares_close_parents, gt.OnePoint()), "masks", "nearly equal"),
+    (crosses(cuts_among_differences, gt.OnePoint()), "masks", "where the parents differ"),
+    (crosses(tosses_for_alleles_not_parents, gt.Uniform()), "site rate", "opposite"),
+    (crosses(randomises_equal_parents, gt.OnePoint()), "alleles conserved", "on equal"),
+    (crosses(drops_a_child, gt.OnePoint(paired=True)), "output size", "one child"),
+    (crosses(drops_a_child_when_uncrossed, gt.OnePoint(probability=0.9)), "output size", "then"),
+    (selects(shifts_by_the_magnitude, gt.Proportional("if-negative")), "pick frequency", "rank"),
+    (
+        selects(shifts_only_if_all_are_negative, gt.Proportional("if-negative")),
+        "awkward fitness",
+        "partly negative",
+    ),
+    (selects(divides_zero_by_zero, gt.Proportional("worst")), "error", "all equal"),
+    (selects(best_by_magnitude, audit.Best()), "awkward fitness", "negative"),
+    (selects(best_found_by_value, audit.Best()), "awkward fitness", "twice"),
+    (selects(reseeds_its_tournament), "seeding", "every call"),
     (crosses(swaps_views, gt.OnePoint()), "alleles conserved", "in the pair"),
     (crosses(ignores_its_parents, gt.Uniform()), "alleles conserved", "in the child"),
     (mutates(inverts_integers), "alphabet", "allele -1"),
@@ -201,6 +301,23 @@ def test_without_a_law_a_faulty_operator_fits_none(run, operator):
     report = run(operator, calls=CALLS)
     assert report.law is None
     assert "no known law fits" in report.findings[0]
+
+
+@pytest.mark.parametrize(
+    ("run", "operator", "law"),
+    [
+        (audit.selection, lambda f, count, rng: np.arange(count), None),
+        (audit.selection, lambda f, n, rng: rng.permutation(len(f))[:n], gt.NoSelection()),
+        (audit.crossover, lambda a, b, rng: (a, b), gt.Uniform(1)),
+        (audit.crossover, lambda a, b, rng: (b, a), gt.Uniform(0)),
+        (audit.mutation, lambda genome, rng: genome, gt.BitFlip(0)),
+    ],
+)
+def test_doing_nothing_passes_only_under_a_law_that_says_so(run, operator, law):
+    report = run(operator, calls=CALLS)
+    assert "idle" in report.failures
+    assert "seeding" not in report.failures
+    assert law is None or run(operator, law).passed
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs Unix signals")

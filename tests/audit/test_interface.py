@@ -33,6 +33,14 @@ def flip(genome, rng, rate=0.1):
         (audit.mutation, {"rate": lambda length: length}, "rate must be .*; got 4"),
         (audit.mutation, {"rate": 0.1, "flips": 1}, "not both"),
         (audit.mutation, {"flips": 5}, r"shortest of lengths \(4\); got 5"),
+        (audit.mutation, {"law": gt.Flips(1), "rate": 0.1}, "not both"),
+        (audit.mutation, {"law": gt.BitFlip(0.1), "redraw": True}, "both to BitFlip"),
+        (audit.mutation, {"law": gt.Uniform()}, "BitFlip.*; got Uniform"),
+        (audit.mutation, {"law": gt.Flips(1, probability=0.5), "probability": 0.9}, "once"),
+        (audit.crossover, {"law": gt.Uniform(probability=0.5), "probability": 0.9}, "once"),
+        (audit.selection, {"minimise": "yes"}, "minimise must be true or false"),
+        (audit.selection, {"law": gt.Proportional(), "minimise": True}, "needs shift='worst'"),
+        (audit.selection, {"law": gt.Tournament(999, replace=False)}, "at most 200"),
         (audit.mutation, {"redraw": True}, "redraw needs a rate"),
     ],
 )
@@ -101,6 +109,20 @@ def test_warnings_are_noted_and_do_not_decide_the_verdict():
     report = audit.mutation(noisy, 0.1, lengths=[200])
     assert report.passed
     assert report.notes == ["it warned: old"]
+
+
+def test_a_report_says_what_it_did_not_try():
+    def roulette(fitness, count, rng):
+        return rng.choice(len(fitness), count, p=fitness / fitness.sum())
+
+    def arrays_only(genome, rng):
+        return flip(genome.view(), rng)
+
+    assert "not tried: negative or all-zero" in str(audit.selection(roulette, calls=100))
+    assert audit.mutation(arrays_only, 0.1, lengths=[30, 20], calls=100).untried == [
+        "random lists of length 30, where it raised AttributeError",
+        "lengths other than 20, 30",
+    ]
 
 
 def test_an_operator_for_lists_is_told_how_to_say_so():

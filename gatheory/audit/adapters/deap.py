@@ -1,4 +1,7 @@
-"""Operators written for DEAP. They work on lists and draw from the global generators."""
+"""Operators written for DEAP, called as `eaSimple` calls them. They use the global generators.
+
+Individuals are lists, or NumPy arrays if `genomes` names a form of array.
+"""
 
 from functools import cache
 from typing import Any
@@ -6,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from gatheory import audit
-from gatheory.audit.adapters.wrapping import load, named
+from gatheory.audit.adapted import AdaptedSelection, AdaptedVariation
+from gatheory.audit.adapters.wrapping import load, title
 from gatheory.audit.checks import Check
-from gatheory.audit.probe import Operator, Results
+from gatheory.audit.genomes import Genomes
+from gatheory.audit.probe import Fault, Operator, Results
 from gatheory.model.operators import (
     NoSelection,
     OnePoint,
@@ -19,53 +24,61 @@ from gatheory.model.operators import (
 )
 
 
-class _Individual(list[int]):
-    """What `creator.create` would make, without adding a class to DEAP's global registry."""
-
-    fitness: Any
-
-
 @cache
-def _maximised() -> Any:
-    return type("FitnessMax", (load("deap.base").Fitness,), {"weights": (1.0,)})
+def _individuals(array: bool, minimise: bool = False) -> type:
+    """Return what `creator.create` would, without adding a class to DEAP's global registry."""
+    weights = {"weights": (-1.0 if minimise else 1.0,)}
+    fitness = type("Fitness", (load("deap.base").Fitness,), weights)
+
+    def start(self: Any, genes: Any = (), *values: float) -> None:
+        if not array:
+            self.extend(genes)
+        self.fitness = fitness(values)
+
+    def new(cls: Any, genes: Any, *_: float) -> Any:
+        return np.array(genes).view(cls)
+
+    if array:
+        base = load("deap.creator").class_replacers[np.ndarray]
+        return type("Individual", (base,), {"__new__": new, "__init__": start})
+    return type("Individual", (list,), {"__init__": start})
 
 
-def _individual(genome: object, *fitness: float) -> _Individual:
-    individual = _Individual(np.asarray(genome).tolist())
-    individual.fitness = _maximised()(fitness)
-    return individual
-
-
-def selection(operator: Operator, **options: Any) -> Operator:
+def selection(operator: Operator, **options: Any) -> AdaptedSelection:
     """Wrap `operator(individuals, k, **options)`, such as `tools.selTournament`."""
 
-    @named(operator, options)
-    def select(fitness: Results, count: int, rng: np.random.Generator) -> list[int]:
+    def pick(fitness: Results, count: int, minimise: bool, rng: np.random.Generator) -> list[int]:
         # Each genome is its own index, which survives a selection that clones.
-        individuals = [_individual([index], value) for index, value in enumerate(fitness.tolist())]
-        return [chosen[0] for chosen in operator(individuals, count, **options)]
+        individual = _individuals(False, minimise)
+        population = [individual([index], value) for index, value in enumerate(fitness.tolist())]
+        return [chosen[0] for chosen in operator(population, count, **options)]
 
-    return select
+    return AdaptedSelection(title(operator, options), pick)
 
 
-def crossover(operator: Operator, **options: Any) -> Operator:
+def crossover(operator: Operator, **options: Any) -> AdaptedVariation:
     """Wrap `operator(a, b, **options)`, such as `tools.cxUniform`."""
-
-    @named(operator, options)
-    def cross(a: Results, b: Results, rng: np.random.Generator) -> Any:
-        return operator(_individual(a), _individual(b), **options)
-
-    return cross
+    return _variation(operator, options)
 
 
-def mutation(operator: Operator, **options: Any) -> Operator:
+def mutation(operator: Operator, **options: Any) -> AdaptedVariation:
     """Wrap `operator(individual, **options)`, such as `tools.mutFlipBit`."""
+    return _variation(operator, options)
 
-    @named(operator, options)
-    def mutate(genome: Results, rng: np.random.Generator) -> Any:
-        return operator(_individual(genome), **options)
 
-    return mutate
+def _variation(operator: Operator, options: dict[str, Any]) -> AdaptedVariation:
+    def breed(matings: Results, genomes: Genomes, rng: np.random.Generator) -> list[Any]:
+        array = genomes.form not in (None, "list")
+        genes = map(genomes.copy, matings[0]) if array else matings[0].tolist()
+        parents = [_individuals(array)(each, 1.0) for each in genes]
+        young = tuple(operator(*parents, **options))
+        if len(young) != len(parents) or not all(hasattr(each, "fitness") for each in young):
+            due = "two individuals" if len(parents) == 2 else "one individual"
+            raise Fault("output type", f"DEAP's loop needs a tuple of {due}, with their fitness")
+        return [young]
+
+    untried = ("individuals that are NumPy arrays",)
+    return AdaptedVariation(title(operator, options), breed, rows=1, untried=untried)
 
 
 def checks() -> list[Check]:

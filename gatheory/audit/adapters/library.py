@@ -6,8 +6,8 @@ from importlib.metadata import version
 
 from gatheory.audit.adapters.wrapping import load
 from gatheory.audit.checks import sharing_alpha
-from gatheory.audit.judge import DEFAULT_SEED
 from gatheory.audit.report import Report
+from gatheory.audit.trial import DEFAULT_SEED
 from gatheory.model.errors import GatheoryError, unknown
 from gatheory.stats.significance import DEFAULT_ALPHA
 

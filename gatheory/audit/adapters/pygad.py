@@ -1,6 +1,7 @@
 """Operators written for PyGAD, each given as it would be to `pygad.GA`: by name or as a function.
 
-Further options go to `pygad.GA`, as in `selection("tournament", K_tournament=3)`.
+They are called as `GA.run` calls them, on a whole brood. Further options go to `pygad.GA`, as in
+`selection("tournament", K_tournament=3)`.
 """
 
 import random
@@ -10,9 +11,11 @@ from typing import Any
 import numpy as np
 
 from gatheory import audit
-from gatheory.audit.adapters.wrapping import check_rows, load, named
+from gatheory.audit.adapted import AdaptedSelection, AdaptedVariation
+from gatheory.audit.adapters.wrapping import load, title
 from gatheory.audit.checks import Check
-from gatheory.audit.probe import Operator, Results, preserved_globals
+from gatheory.audit.genomes import Genomes
+from gatheory.audit.probe import Fault, Operator, Results, preserved_globals
 from gatheory.model.operators import (
     NoSelection,
     OnePoint,
@@ -23,20 +26,21 @@ from gatheory.model.operators import (
     Uniform,
 )
 
+_REFUSED = ("bool", "list")
+
 
 def _algorithm(population: Results, **options: Any) -> Any:
     defaults = {"num_parents_mating": 2, "keep_elitism": 0, "keep_parents": 0, "gene_type": int}
     # Built during an operator's first call, it must not use up that call's random numbers.
     with preserved_globals():
         ga = load("pygad").GA(
-            num_generations=1,
+            **{"num_generations": 100, "suppress_warnings": True} | defaults | options,
             fitness_func=lambda ga, solution, index: 0,
             initial_population=population,
-            suppress_warnings=True,
-            **defaults | options,
         )
     # Releases from 3.8 have generators of their own. The audits seed the global ones.
     ga.numpy_random_generator, ga.python_random_generator = np.random, random
+    ga.last_generation_fitness = np.ones(len(population))
     return ga
 
 
@@ -45,54 +49,74 @@ def _call(method: Operator, operator: str | Operator, ga: Any, *arguments: Any) 
     return method(*arguments, ga) if callable(operator) else method(*arguments)
 
 
-def selection(operator: str | Operator, **options: Any) -> Operator:
+def _array(result: object, shape: tuple[int, ...]) -> Results:
+    if type(result) is not np.ndarray:
+        raise Fault("output type", f"PyGAD's loop needs a NumPy array, not {type(result).__name__}")
+    if result.shape != shape:
+        raise Fault("output size", f"it returned shape {result.shape}, not {shape}")
+    return result.copy()
+
+
+def selection(operator: str | Operator, **options: Any) -> AdaptedSelection:
     """Wrap a `parent_selection_type`, and check that its indices match its parents."""
 
     @cache
     def algorithm(size: int, count: int) -> Any:
         rows = np.arange(size).repeat(2).reshape(size, 2)
-        return _algorithm(rows, parent_selection_type=operator, num_parents_mating=count, **options)
+        ga = _algorithm(rows, parent_selection_type=operator, num_parents_mating=count, **options)
+        # PyGAD clips this to the population, and the audit's are smaller than any real one.
+        ga.K_tournament = options.get("K_tournament", ga.K_tournament)
+        return ga
 
-    @named(operator, options)
-    def select(fitness: Results, count: int, rng: np.random.Generator) -> Any:
+    def pick(fitness: Results, count: int, minimise: bool, rng: np.random.Generator) -> Results:
         ga = algorithm(len(fitness), count)
-        ga.last_generation_fitness = fitness
-        parents, indices = _call(ga.select_parents, operator, ga, fitness, count)
-        check_rows(indices, parents[:, 0])
+        ga.last_generation_fitness = -fitness if minimise else fitness  # PyGAD always maximises.
+        parents, indices = _call(ga.select_parents, operator, ga, ga.last_generation_fitness, count)
+        rows, indices = _array(parents, (count, 2))[:, 0], _array(indices, (count,))
+        if not np.array_equal(indices, rows):
+            evidence = f"it gave the indices {indices.tolist()} with the rows {rows.tolist()}"
+            raise Fault("indices match rows", evidence)
         return indices
 
-    return select
+    return AdaptedSelection(title(operator, options), pick)
 
 
-def crossover(operator: str | Operator, **options: Any) -> Operator:
-    """Wrap a `crossover_type`, which makes one child."""
+def crossover(operator: str | Operator, **options: Any) -> AdaptedVariation:
+    """Wrap a `crossover_type`, which makes child k from parents k and k + 1 of a pool of two."""
 
     @cache
-    def algorithm(length: int) -> Any:
-        return _algorithm(np.zeros((2, length), int), crossover_type=operator, **options)
+    def algorithm(genomes: Genomes, rows: int, length: int) -> Any:
+        return _algorithm(np.zeros((rows, length), int), crossover_type=operator, **options)
 
-    @named(operator, options)
-    def cross(a: Results, b: Results, rng: np.random.Generator) -> Any:
-        ga = algorithm(len(a))
-        return _call(ga.crossover, operator, ga, np.array([a, b], int), (1, len(a)))
+    def breed(matings: Results, genomes: Genomes, rng: np.random.Generator) -> Results:
+        shape = len(matings), matings.shape[2]
+        ga = algorithm(genomes, *shape)
+        # Odd children take the pool in reverse, and may be the twins of the even ones. So they
+        # come from a second call.
+        even, odd = (
+            _array(_call(ga.crossover, operator, ga, pool.copy(), shape), shape)
+            for pool in (matings[0], matings[1, ::-1])
+        )
+        return np.where(np.arange(len(matings))[:, None] % 2, odd, even)
 
-    return cross
+    untried = ("pools of more than two parents",)
+    return AdaptedVariation(title(operator, options), breed, refused=_REFUSED, untried=untried)
 
 
-def mutation(operator: str | Operator, **options: Any) -> Operator:
+def mutation(operator: str | Operator, **options: Any) -> AdaptedVariation:
     """Wrap a `mutation_type`. The gene space is [0, 1] unless the options say otherwise."""
     settings = {"mutation_type": operator, "gene_space": [0, 1]} | options
 
     @cache
-    def algorithm(length: int) -> Any:
-        return _algorithm(np.zeros((2, length), int), **settings)
+    def algorithm(genomes: Genomes, rows: int, length: int) -> Any:
+        return _algorithm(np.zeros((rows, length), int), **settings)
 
-    @named(operator, options)
-    def mutate(genome: Results, rng: np.random.Generator) -> Any:
-        ga = algorithm(len(genome))
-        return _call(ga.mutation, operator, ga, np.array([genome], int))
+    def breed(matings: Results, genomes: Genomes, rng: np.random.Generator) -> Results:
+        brood = matings[:, 0].copy()
+        ga = algorithm(genomes, *brood.shape)
+        return _array(_call(ga.mutation, operator, ga, brood), brood.shape)
 
-    return mutate
+    return AdaptedVariation(title(operator, options), breed, refused=_REFUSED)
 
 
 def checks() -> list[Check]:

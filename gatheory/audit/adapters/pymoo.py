@@ -1,4 +1,8 @@
-"""Operators written for pymoo, each given as an instance. Genomes are bool, and F is minimised."""
+"""Operators written for pymoo, each given as an instance, and called as its `Mating` calls them.
+
+That is on a whole brood, through the operator's `vtype` and `repair`, and with a `GA` in its
+first generation as `algorithm`. Binary genomes are bool, unless `genomes` is "int".
+"""
 
 from functools import cache
 from typing import Any
@@ -6,59 +10,93 @@ from typing import Any
 import numpy as np
 
 from gatheory import audit
-from gatheory.audit.adapters.wrapping import load, named
+from gatheory.audit.adapted import AdaptedSelection, AdaptedVariation
+from gatheory.audit.adapters.wrapping import load, title
 from gatheory.audit.checks import Check
-from gatheory.audit.probe import Operator, Results
+from gatheory.audit.genomes import Bits, Genomes
+from gatheory.audit.probe import Results, preserved_globals
+from gatheory.model.errors import GatheoryError
 from gatheory.model.operators import NoSelection, OnePoint, Tournament, TwoPoint, Uniform
 
 
 @cache
-def _problem(length: int) -> Any:
-    return load("pymoo.core.problem").Problem(n_var=length, n_obj=1, xl=0, xu=1, vtype=bool)
+def _algorithm(genomes: Genomes, length: int, size: int) -> Any:
+    vtype = int if genomes.form == "int" else bool
+    problem = load("pymoo.core.problem").Problem(n_var=length, n_obj=1, xl=0, xu=1, vtype=vtype)
+    # Built during an operator's first call, it must not use up that call's random numbers.
+    with preserved_globals():
+        algorithm = load("pymoo.algorithms.soo.nonconvex.ga").GA(pop_size=size)
+        algorithm.setup(problem, termination=("n_gen", 100), seed=0)
+    algorithm.n_iter = 1
+    return algorithm
 
 
-def _population(**columns: Results) -> Any:
-    return load("pymoo.core.population").Population.new(**columns)
+def _generation(genomes: Genomes, genes: Results, costs: Results, rng: np.random.Generator) -> Any:
+    """Return an algorithm that is about to breed from these genomes."""
+    algorithm = _algorithm(genomes, genes.shape[1], len(genes))
+    columns = {"X": genes.astype(algorithm.problem.vtype), "F": costs[:, None]}
+    algorithm.pop = load("pymoo.core.population").Population.new(**columns)
+    algorithm.random_state = rng
+    return algorithm
 
 
-def _settings(operator: Any, *names: str) -> dict[str, object]:
-    """Read the parameters that tell two instances apart. pymoo keeps some in a `value`."""
+def _call(operator: Any, algorithm: Any, *arguments: Any, **options: Any) -> Any:
+    rng = algorithm.random_state
+    return operator(algorithm.problem, *arguments, random_state=rng, algorithm=algorithm, **options)
+
+
+def _title(operator: Any, kind: str, *names: str) -> str:
+    """Check an operator's kind, and read the parameters that tell two instances apart."""
+    if not isinstance(operator, getattr(load(f"pymoo.core.{kind.lower()}"), kind)):
+        raise GatheoryError(f"the operator must be an instance of pymoo's {kind}; got {operator!r}")
     found = {name: getattr(operator, name, None) for name in names}
-    return {name: getattr(x, "value", x) for name, x in found.items() if x is not None}
+    settings = {name: getattr(x, "value", x) for name, x in found.items() if x is not None}
+    return title(operator, settings)
 
 
-def selection(operator: Any) -> Operator:
-    """Wrap a `Selection`."""
+def selection(operator: Any) -> AdaptedSelection:
+    """Wrap a `Selection`, which picks pairs of mates. pymoo minimises, so fitness is negated."""
 
-    @named(operator, _settings(operator, "pressure"))
-    def select(fitness: Results, count: int, rng: np.random.Generator) -> Any:
-        population = _population(F=-fitness[:, None])
-        picks = operator.do(_problem(1), population, count, 1, to_pop=False, random_state=rng)
-        return np.ravel(picks)
+    def pick(fitness: Results, count: int, minimise: bool, rng: np.random.Generator) -> list[int]:
+        # Each genome is its own index, which survives a selection that clones.
+        genes, costs = np.arange(len(fitness))[:, None], fitness if minimise else -fitness
+        algorithm = _generation(Bits(form="int"), genes, costs, rng)
+        matings = _call(operator, algorithm, algorithm.pop, (count + 1) // 2, n_parents=2)
+        picks = [parent.X[0] for mating in matings for parent in mating]
+        return picks[:-1] if count % 2 else picks
 
-    return select
-
-
-def crossover(operator: Any) -> Operator:
-    """Wrap a `Crossover` of two parents. Its `prob` is the audit's `probability`."""
-
-    @named(operator, _settings(operator, "prob"))
-    def cross(a: Results, b: Results, rng: np.random.Generator) -> Any:
-        parents = _population(X=np.array([a, b], bool))
-        return operator.do(_problem(len(a)), parents, [[0, 1]], random_state=rng).get("X")
-
-    return cross
+    return AdaptedSelection(_title(operator, "Selection", "pressure"), pick)
 
 
-def mutation(operator: Any) -> Operator:
-    """Wrap a `Mutation`. Its `prob_var` is the audit's `rate`, and `prob` its `probability`."""
+def crossover(operator: Any) -> AdaptedVariation:
+    """Wrap a `Crossover` of two parents. Its `prob` is the law's `probability`."""
+    name = _title(operator, "Crossover", "prob")
+    if operator.n_parents != 2 or operator.n_offsprings > 2:
+        raise GatheoryError(
+            f"a crossover must have two parents and at most two children; {name} has "
+            f"{operator.n_parents} and {operator.n_offsprings}"
+        )
 
-    @named(operator, _settings(operator, "prob", "prob_var"))
-    def mutate(genome: Results, rng: np.random.Generator) -> Any:
-        population = _population(X=np.array([genome], bool))
-        return operator.do(_problem(len(genome)), population, random_state=rng).get("X")
+    def breed(matings: Results, genomes: Genomes, rng: np.random.Generator) -> Any:
+        genes = np.concatenate(matings)
+        algorithm = _generation(genomes, genes, np.zeros(len(genes)), rng)
+        young = _call(operator, algorithm, algorithm.pop.reshape(-1, 2)).get("X")
+        # All the first children come first.
+        return young.reshape(operator.n_offsprings, len(matings), -1).swapaxes(0, 1)
 
-    return mutate
+    return AdaptedVariation(name, breed, refused=("list",))
+
+
+def mutation(operator: Any) -> AdaptedVariation:
+    """Wrap a `Mutation`. Its `prob_var` is the law's `rate`, and `prob` its `probability`."""
+
+    def breed(matings: Results, genomes: Genomes, rng: np.random.Generator) -> Any:
+        algorithm = _generation(genomes, matings[:, 0], np.zeros(len(matings)), rng)
+        brood = algorithm.pop.new(X=algorithm.pop.get("X"))
+        return _call(operator, algorithm, brood).get("X")
+
+    name = _title(operator, "Mutation", "prob", "prob_var")
+    return AdaptedVariation(name, breed, refused=("list",))
 
 
 def checks() -> list[Check]:
@@ -69,7 +107,7 @@ def checks() -> list[Check]:
     uniform = load("pymoo.operators.crossover.ux").UniformCrossover
     flip = load("pymoo.operators.mutation.bitflip").BitflipMutation
     selections = [
-        *((tournament(compare, pressure=k), Tournament(k, replace=False)) for k in (2, 4)),
+        *((tournament(compare, pressure=k), Tournament(k, sampling="dealt")) for k in (2, 4)),
         (load("pymoo.operators.selection.rnd").RandomSelection(), NoSelection()),
     ]
     crossovers = [
