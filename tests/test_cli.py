@@ -128,8 +128,8 @@ def test_ctrl_c_stops_a_run_that_would_take_hours(experiment_file, call, last_wo
     announce = (
         "import signal; from gatheory import cli; from gatheory.sim import ensemble\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "ensemble._compile(); run = ensemble.run_block\n"
-        f"ensemble.run_block = lambda *a, **k: print(flush=True) or run(*a, **k); {call}"
+        "run = ensemble.run_block\n"
+        f"ensemble.run_block = lambda *a, **k: (a[2] and print(flush=True)) or run(*a, **k); {call}"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", announce, "simulate", path], **pipes) as process:

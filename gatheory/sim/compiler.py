@@ -1,26 +1,48 @@
-"""How kernels are compiled, and why Numba's disk cache can never serve a stale one."""
+"""Steps: dataclasses whose `run` method is compiled, and which call each other by address.
 
+Each step is compiled on first use and cached on disk by itself. So a run pays only for the
+operators that it has, and the loop that performs the steps never branches on what they are.
+"""
+
+import ctypes
 import hashlib
-from collections.abc import Callable
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from functools import cache
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar
 
-from numba import njit
-from numba.extending import register_jitable
+import numpy as np
+from llvmlite import ir
+from numba import cfunc, config, types
+from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import intrinsic, register_jitable
+
+from gatheory.sim.structs import WORD, Constant, Shape, numba_type
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-# Kernels allocate nothing, so they can do without reference counts on every array they touch.
+# Kernels allocate nothing, and can raise nothing.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_ADDRESSES = np.dtype(np.int64)
 
 
-def _source_digest() -> str:
-    package = Path(__file__).parent.parent
-    files = sorted([*package.glob("sim/*.py"), *package.glob("model/*.py")])
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
+class Step:
+    """A piece of a run. A subclass is a dataclass of all that it reads and writes."""
+
+    def run(self) -> None:
+        """Do the work. This is compiled, and never called from Python."""
+        raise NotImplementedError
+
+    def complaint(self) -> Exception | None:
+        """Return what to raise if this step has called `halt`, or None if that is no error."""
+        return None
 
 
-_SOURCE_DIGEST = _source_digest()
+Steps = list[Step]
 
 
 def kernel(function: _Function) -> _Function:
@@ -33,14 +55,128 @@ def subroutine(function: _Function) -> _Function:
     return register_jitable(**_OPTIONS)(function)
 
 
-def entry_point(function: _Function) -> _Function:
-    """Compile a function for Python to call, without the GIL and cached on disk.
+@intrinsic
+def halt(typing: Any, step: Any) -> Any:
+    """Mark a step, so that `perform` goes no further once it returns."""
 
-    Numba notices edits to the function's own file only. It names cache files after the
-    function, so the name gets a digest of every file that compiled code can come from.
-    """
-    function.__qualname__ += f"_{_SOURCE_DIGEST}"
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(WORD(1), builder.gep(args[0], [WORD(1)]))
+
+    return types.void(step), code
+
+
+@intrinsic
+def _halts(typing: Any, address: Any) -> Any:
+    """Run the step at an address. Its header holds its code, then the mark of `halt`."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        step = builder.inttoptr(args[0], WORD.as_pointer())
+        method = ir.FunctionType(ir.VoidType(), [step.type]).as_pointer()
+        builder.call(builder.inttoptr(builder.load(step), method), [step])
+        return builder.load(builder.gep(step, [WORD(1)]))
+
+    return types.int64(address), code
+
+
+@kernel
+def perform(steps: Any) -> bool:
+    """Run some steps in order. Return False as soon as one halts."""
+    index = 0
+    while steps[index]:
+        if _halts(steps[index]):
+            return False
+        index += 1
+    return True
+
+
+class Program:
+    """A step and all that it refers to, compiled and laid out in memory, for one thread."""
+
+    def __init__(self, step: Step) -> None:
+        self._packed: dict[int, tuple[int, Shape]] = {}
+        self._steps: list[tuple[Step, int]] = []
+        self._memory: list[object] = []
+        self._address, shape = self._pack(step)
+        self._entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(compiled(shape).address)
+
+    def run(self) -> None:
+        """Run without the GIL, and raise the complaint of a step that halted."""
+        self._entry(self._address)
+        for step, address in self._steps:
+            if ctypes.c_int64.from_address(address + 8).value and (error := step.complaint()):
+                raise error
+
+    def _pack(self, record: Any) -> tuple[int, Shape]:
+        if id(record) not in self._packed:
+            members = [self._member(getattr(record, x), kind) for x, kind in _fields(type(record))]
+            shape = (type(record), *(shape for _, shape in members))
+            code = compiled(shape).address if isinstance(record, Step) else 0
+            address = self._place([code, 0, *(value for value, _ in members)])
+            self._packed[id(record)] = address, shape
+            self._memory.append(record)
+            if isinstance(record, Step):
+                self._steps.append((record, address))
+        return self._packed[id(record)]
+
+    def _member(self, value: Any, annotation: Any) -> tuple[int | float, Shape]:
+        if annotation is Constant:
+            return 0, int(value)
+        if annotation is float:
+            return float(value), "float"
+        if annotation is int or annotation is bool:
+            return int(value), "int"
+        if isinstance(value, np.ndarray):
+            return value.ctypes.data, value.dtype
+        if isinstance(value, list):
+            return self._place([*(self._pack(step)[0] for step in value), 0]), _ADDRESSES
+        return self._pack(value)
+
+    def _place(self, words: list[int | float]) -> int:
+        # The margins keep another thread's memory out of these cache lines.
+        layout = "".join("d" if isinstance(word, float) else "q" for word in words)
+        memory = ctypes.create_string_buffer(struct.pack(f"64x{layout}64x", *words))
+        self._memory.append(memory)
+        return ctypes.addressof(memory) + 64
+
+
+@cache
+def _fields(kind: Any) -> list[tuple[str, Any]]:
+    return [(field.name, field.type) for field in fields(kind)]
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    """Compile even under NUMBA_DISABLE_JIT: the kernels have no meaning as plain Python."""
+    with global_compiler_lock:
+        disabled, config.DISABLE_JIT = config.DISABLE_JIT, False
+        try:
+            yield
+        finally:
+            config.DISABLE_JIT = disabled
+
+
+@cache
+def compiled(shape: Any) -> Any:
+    """Return the machine code of a step, from the disk cache if it is there."""
+    with compiling():
+        return _compiled_once(shape)
+
+
+@cache  # Inside the lock, so that two threads neither compile twice nor drop code in use.
+def _compiled_once(shape: Any) -> Any:
+    step = numba_type(shape)
+    function = FunctionType(shape[0].run.__code__, shape[0].run.__globals__)
+    # Numba names cache files after the function, and notices edits to its own file only. So the
+    # name holds the step's type, and a digest of every file that compiled code can come from.
+    function.__qualname__ = f"{step}_{_source_digest()}"
     try:
-        return njit(cache=True, nogil=True, **_OPTIONS)(function)
+        return cfunc(types.void(step), cache=True, **_OPTIONS)(function)
     except RuntimeError:  # No cache folder is writable.
-        return njit(nogil=True, **_OPTIONS)(function)
+        return cfunc(types.void(step), **_OPTIONS)(function)
+
+
+@cache
+def _source_digest() -> str:
+    package = Path(__file__).parent.parent
+    files = sorted([*package.glob("sim/**/*.py"), package / "model/schedules.py"])
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -18,13 +18,11 @@ import gatheory
 from gatheory.model.curves import Curves, Estimate, Floats
 from gatheory.model.errors import GatheoryError
 from gatheory.model.experiment import Experiment
-from gatheory.model.operators import NoCrossover, NoSelection
-from gatheory.model.problems import OneMax
 from gatheory.model.record import Seed, Size, checked
-from gatheory.sim.layout import Flag, Plan
+from gatheory.sim.generations import bytes_per_run
+from gatheory.sim.layout import StopSignal, stride_of
 from gatheory.sim.moments import Moments
 from gatheory.sim.observers import Observer
-from gatheory.sim.planning import bytes_per_run, make_plan
 from gatheory.sim.runs import run_block
 
 MEMORY_LIMIT = 4 * 2**30
@@ -64,26 +62,28 @@ def simulate(
     runs, seed = checked("runs", runs, RunCount), checked("seed", seed, Seed)
     jobs = checked("jobs", available_cores() if jobs is None else jobs, Size)
     keep = _kept_generations(experiment, observe)
-    plan = make_plan(experiment)
-    memory = bytes_per_run(plan) + len(keep) * plan.genomes * (8 * plan.stride + 2 * plan.length)
+    length = experiment.problem.length
+    kept_bytes = len(keep) * experiment.genomes * (8 * stride_of(length) + 2 * length)
+    memory = bytes_per_run(experiment) + kept_bytes
     if memory > MEMORY_LIMIT:
         raise GatheoryError(
-            f"length {plan.length:,} with population {plan.population:,} needs "
+            f"length {length:,} with population {experiment.population:,} needs "
             f"{memory / 2**30:,.1f} GiB for one run; the limit is {MEMORY_LIMIT >> 30} GiB"
         )
-    size = _block_size(plan, len(keep))
+    size = _block_size(experiment, len(keep))
     blocks = (range(first, min(first + size, runs)) for first in range(0, runs, size))
     work = partial(_summarise_block, experiment, seed, keep, tuple(observe))
     with ExitStack() as stack:
         if executor is None:
-            _compile()
+            # Compile or load the steps on the calling thread, where Ctrl-C can reach.
+            run_block(experiment, seed, range(0), keep=keep)
             threads = min(jobs, MEMORY_LIMIT // memory)
             executor, in_flight = stack.enter_context(ThreadPoolExecutor(threads)), 4 * threads
             stop = np.zeros(1, np.uint8)
             stack.callback(stop.fill, 1)  # On Ctrl-C the threads end within a generation.
             work = partial(work, stop=stop)
         else:
-            in_flight = int(np.clip(2**27 // (240 * (plan.generations + 1)), 2, 4096))
+            in_flight = int(np.clip(2**27 // (240 * (experiment.generations + 1)), 2, 4096))
         summaries = stack.enter_context(closing(_in_order(executor, work, blocks, in_flight)))
         bar = stack.enter_context(_Bar(total=runs, unit="run", delay=1, disable=not progress))
         moments, extra_axes = next(summaries)
@@ -115,30 +115,19 @@ def _kept_generations(experiment: Experiment, observers: Sequence[Observer]) -> 
     return keep
 
 
-def _block_size(plan: Plan, kept: int) -> int:
+def _block_size(experiment: Experiment, kept: int) -> int:
     """Return how many runs make some 20 ms of work and a few megabytes of results.
 
     Blocks fix the order of summation, so they must not depend on who does the work.
     """
-    effort = (plan.generations + 2) * (plan.genomes + 30) * (plan.stride + 8)
-    results = 80 * (plan.generations + 1) + kept * plan.genomes * (8 * plan.stride + plan.length)
+    length, size, generations = (
+        experiment.problem.length,
+        experiment.genomes,
+        experiment.generations,
+    )
+    effort = (generations + 2) * (size + 30) * (stride_of(length) + 8)
+    results = 80 * (generations + 1) + kept * size * (8 * stride_of(length) + length)
     return max(1, min(2**25 // effort, 2**22 // results))
-
-
-@cache
-def _compile() -> None:
-    """Compile or load the kernels on the calling thread, where Ctrl-C can reach."""
-    _summarise_block(_SMALLEST, 0, (), (), range(1))
-
-
-_SMALLEST = Experiment(
-    problem=OneMax(1),
-    population=2,
-    generations=0,
-    mutation=0,
-    selection=NoSelection(),
-    crossover=NoCrossover(),
-)
 
 
 def _summarise_block(
@@ -147,7 +136,7 @@ def _summarise_block(
     keep: tuple[int, ...],
     observers: tuple[Observer, ...],
     block: range,
-    stop: Flag | None = None,
+    stop: StopSignal | None = None,
 ) -> _Summary:
     runs = run_block(experiment, seed, block, keep=keep, stop=stop)
     samples = runs.rows.reshape(len(block), -1)

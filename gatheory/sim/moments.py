@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from gatheory.model.curves import Floats
-from gatheory.sim.compiler import entry_point
+from gatheory.sim.compiler import Program, Step
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,8 @@ class Moments:
     def of(cls, samples: Floats) -> Self:
         """Summarise an array of runs by points."""
         sums = np.zeros((3, samples.shape[1]))
-        _accumulate(np.ascontiguousarray(samples, float), sums[0], sums[1], sums[2])
+        runs, points = samples.shape
+        Program(_Accumulate(runs, points, np.ascontiguousarray(samples, float), *sums)).run()
         return cls(len(samples), *sums)
 
     def merged(self, other: Self) -> Self:
@@ -37,17 +38,25 @@ class Moments:
         )
 
 
-@entry_point
-def _accumulate(samples: Floats, mean: Floats, squares: Floats, cubes: Floats) -> None:
-    runs, points = samples.shape
-    # Measured from the first run, a constant point has exactly zero spread.
-    for run in range(runs):
+@dataclass(frozen=True)
+class _Accumulate(Step):
+    runs: int
+    points: int
+    samples: Floats
+    mean: Floats
+    squares: Floats
+    cubes: Floats
+
+    def run(self) -> None:
+        samples, mean, points = self.samples, self.mean, self.points
+        # Measured from the first run, a constant point has exactly zero spread.
+        for first in range(0, self.runs * points, points):
+            for point in range(points):
+                mean[point] += samples[first + point] - samples[point]
         for point in range(points):
-            mean[point] += samples[run, point] - samples[0, point]
-    for point in range(points):
-        mean[point] = samples[0, point] + mean[point] / runs
-    for run in range(runs):
-        for point in range(points):
-            deviation = samples[run, point] - mean[point]
-            squares[point] += deviation * deviation
-            cubes[point] += deviation * deviation * deviation
+            mean[point] = samples[point] + mean[point] / self.runs
+        for first in range(0, self.runs * points, points):
+            for point in range(points):
+                deviation = samples[first + point] - mean[point]
+                self.squares[point] += deviation * deviation
+                self.cubes[point] += deviation * deviation * deviation

@@ -1,20 +1,26 @@
 """The selection half of a generation, applied to phenotypes that the caller supplies."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from gatheory.model import problems
 from gatheory.model.curves import Floats
 from gatheory.model.errors import GatheoryError
 from gatheory.model.experiment import Experiment
-from gatheory.sim import layout, planning
-from gatheory.sim.compiler import entry_point
-from gatheory.sim.layout import Indices, Plan, Tables, Words, Workspace
-from gatheory.sim.problems import examine_perceptrons, find_fitness
-from gatheory.sim.selection import weigh
-from gatheory.sim.statistics import cumulants, sum_of
+from gatheory.sim import compiler
+from gatheory.sim.compiler import Program, Steps, perform
+from gatheory.sim.generations import new_world, stream_key
+from gatheory.sim.layout import World
+from gatheory.sim.stages import record, score, select
 from gatheory.sim.streams import seed_stream
-from gatheory.sim.wheel import draw_parents
+from gatheory.sim.vector.arrays import (
+    Indices,
+    Words,
+    sum_of,
+    zeros,
+)
 
 
 class Step(NamedTuple):
@@ -28,55 +34,58 @@ class Step(NamedTuple):
 
 
 def select_once(experiment: Experiment, phenotypes: Floats, beta: float, seed: int) -> Step:
-    """Measure, weigh and sample each row of `phenotypes`, with the kernels of a whole run.
+    """Measure, weigh and sample each row of `phenotypes`, with the steps of a whole run.
 
     Boltzmann selection uses this fixed `beta`, as the thesis's laws of one step do.
     """
-    plan, tables = planning.make_plan(experiment), planning.make_tables(experiment)
-    runs, size = phenotypes.shape
-    if size != plan.genomes:
-        raise GatheoryError(f"each row must hold {plan.genomes} phenotypes; got {size}")
-    if plan.problem == layout.PERCEPTRON and not np.all(np.abs(phenotypes) <= plan.length):
-        raise GatheoryError(f"a perceptron's phenotypes must lie within +-{plan.length}")
-    out = Step(
-        cumulants=np.empty((runs, 4)),
-        best=np.empty(runs),
-        fitness=np.empty((runs, plan.population)),
-        probabilities=np.empty((runs, size)),
-        parents=np.empty((runs, size), np.uint32),
-    )
-    work, genomes = planning.make_workspace(plan, tables), planning.make_population(plan)
-    values, key = np.ascontiguousarray(phenotypes, float), planning.stream_key(experiment, seed)
-    _select(plan, tables, work, genomes, key, values, float(beta), out)
-    return out
+    (runs, size), problem = phenotypes.shape, experiment.problem
+    if size != experiment.genomes:
+        raise GatheoryError(f"each row must hold {experiment.genomes} phenotypes; got {size}")
+    world = new_world(experiment)
+    if isinstance(problem, problems.Perceptron):
+        if not np.all(np.abs(phenotypes) <= problem.length):
+            raise GatheoryError(f"a perceptron's phenotypes must lie within +-{problem.length}")
+        world.clock.batch = problem.batch or 0
+    measured, parents = np.empty((runs, 5)), np.empty((runs, size), np.uint32)
+    seen, weights = np.empty((runs, experiment.population)), np.empty((runs, size))
+    steps = [
+        *score.plan(experiment, world).fitness(world.population),
+        record.Cumulants(world, 1, record.Sheet(measured, 1, 5), k1=0, best=4),
+        *select.evaluate(experiment, world, world.population),
+        *select.weigh(experiment, world, beta),
+        *select.pick(experiment, world, size),
+    ]
+    given, key = np.ascontiguousarray(phenotypes, float), stream_key(experiment, seed)
+    Program(
+        _Repeat(world, key, zeros(256, np.uint64), runs, given, steps, seen, weights, parents)
+    ).run()
+    return Step(measured[:, :4], measured[:, 4], seen, weights, parents)
 
 
-@entry_point
-def _select(
-    plan: Plan,
-    tables: Tables,
-    work: Workspace,
-    genomes: Words,
-    key: Words,
-    phenotypes: Floats,
-    beta: float,
-    out: Step,
-) -> None:
-    seed_stream(work.stream, key, 0, work.random)
-    for run in range(len(phenotypes)):
-        for index in range(plan.genomes):
-            work.phenotypes[index] = phenotypes[run, index]
-        measured = cumulants(work.phenotypes, plan.genomes)
-        for order in range(4):
-            out.cumulants[run, order] = measured[order]
-        out.best[run] = find_fitness(plan, tables, work, genomes)
-        if plan.problem == layout.PERCEPTRON:
-            examine_perceptrons(plan, tables, work, plan.batch)
-        weigh(plan, tables, work, beta, measured[1])
-        draw_parents(plan, work, plan.genomes)
-        scale = 1 / sum_of(work.weights, plan.genomes)
-        for index in range(plan.genomes):
-            out.probabilities[run, index] = work.weights[index] * scale
-            out.parents[run, index] = work.parents[index]
-        for index in range(plan.population):
-            out.fitness[run, index] = work.fitness[index]
+@dataclass(frozen=True)
+class _Repeat(compiler.Step):
+    world: World
+    key: Words
+    scratch: Words
+    runs: int
+    phenotypes: Floats
+    steps: Steps
+    seen: Floats
+    probabilities: Floats
+    parents: Indices
+
+    def run(self) -> None:
+        world, population = self.world, self.world.population
+        seed_stream(world.stream, self.key, 0, self.scratch)
+        for run in range(self.runs):
+            world.clock.run, first = run, run * population.size
+            for index in range(population.size):
+                population.phenotypes[index] = self.phenotypes[first + index]
+            if not perform(self.steps):
+                return
+            scale = 1 / sum_of(world.weights, population.size)
+            for index in range(population.size):
+                self.probabilities[first + index] = world.weights[index] * scale
+                self.parents[first + index] = world.parents[index]
+            for index in range(world.individuals):
+                self.seen[run * world.individuals + index] = population.seen[index]

@@ -11,7 +11,8 @@ import numpy as np
 
 from gatheory.model.curves import Floats
 from gatheory.sim.compiler import kernel, subroutine
-from gatheory.sim.lanes import (
+from gatheory.sim.vector.arrays import Indices, Words
+from gatheory.sim.vector.lanes import (
     below,
     convert,
     equal,
@@ -22,7 +23,6 @@ from gatheory.sim.lanes import (
     repeat,
     store,
 )
-from gatheory.sim.layout import Indices, Words
 
 GENERATORS = 16
 STREAM_WORDS = 4 * (GENERATORS + 1)

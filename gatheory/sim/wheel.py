@@ -1,44 +1,71 @@
 """From weights to parents, by roulette or by stochastic universal sampling."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from gatheory.model.curves import Floats
-from gatheory.sim.compiler import kernel
-from gatheory.sim.lanes import below, convert, load, repeat, store, where
-from gatheory.sim.layout import LANES, Indices, Plan, Words, Workspace
-from gatheory.sim.statistics import sum_of
-from gatheory.sim.streams import fill_halves, next_word, shuffle
+from gatheory.sim.compiler import Step, kernel
+from gatheory.sim.layout import World
+from gatheory.sim.streams import (
+    fill_halves,
+    next_word,
+    shuffle,
+)
+from gatheory.sim.vector.arrays import (
+    LANES,
+    Indices,
+    Words,
+    sum_of,
+)
+from gatheory.sim.vector.lanes import (
+    below,
+    convert,
+    load,
+    repeat,
+    store,
+    where,
+)
 
 _U = np.uint64
 _SMALL_WHEEL = 32  # Up to here, comparing with every edge is quicker than building a guide.
 
 
-@kernel
-def draw_parents(plan: Plan, work: Workspace, count: int) -> None:
-    """Fill `work.parents` with `count` genomes, picked in proportion to their weights."""
-    edges, guide, spins = work.edges, work.guide, work.order
-    if plan.universal:
-        spacing = _U(2**63 - 1) // _U(count)
-        pointer = next_word(work.stream) % spacing
+@dataclass(frozen=True)
+class Wheel(Step):
+    """Pick `count` parents in proportion to their weights."""
+
+    world: World
+    count: int
+    universal: bool
+    spins: Indices
+    edges: Words
+    guide: Indices
+
+    def run(self) -> None:
+        world, count, spins, edges = self.world, self.count, self.spins, self.edges
+        size = world.population.size
+        if self.universal:
+            spacing = _U(2**63 - 1) // _U(count)
+            pointer = next_word(world.stream) % spacing
+            for index in range(count):
+                spins[index] = (pointer + _U(index) * spacing) >> _U(31)
+            shuffle(world.stream, spins, count)
+        else:
+            fill_halves(world.stream, spins, count)
+        _find_edges(world.weights, size, edges)
+        if size <= _SMALL_WHEEL:
+            _count_edges(edges, size, spins, count, world.parents)
+            return
+        shift = _build_guide(edges, size, self.guide)
         for index in range(count):
-            spins[index] = (pointer + _U(index) * spacing) >> _U(31)
-        shuffle(work.stream, spins, count)
-    else:
-        fill_halves(work.stream, spins, count)
-    _find_edges(work.weights, plan.genomes, edges)
-    if plan.genomes <= _SMALL_WHEEL:
-        _count_edges(edges, plan.genomes, spins, count, work.parents)
-        return
-    shift = _build_guide(edges, plan.genomes, guide)
-    for index in range(count):
-        spin = _U(spins[index])
-        owner = _U(guide[spin >> shift])
-        owner += _U(spin >= edges[owner])  # Often needed, so done without a branch.
-        while spin >= edges[owner]:
-            owner += _U(1)
-        work.parents[index] = owner
+            spin = _U(spins[index])
+            owner = _U(self.guide[spin >> shift])
+            owner += _U(spin >= edges[owner])  # Often needed, so done without a branch.
+            while spin >= edges[owner]:
+                owner += _U(1)
+            world.parents[index] = owner
 
 
 @kernel

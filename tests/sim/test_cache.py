@@ -8,14 +8,26 @@ def inner():
     return {}
 """
 CALLER = """
+from dataclasses import dataclass
+import numpy as np
 from gatheory.sim.callee import inner
-from gatheory.sim.compiler import entry_point
+from gatheory.sim.compiler import Step
 
-@entry_point
-def outer():
-    return inner()
+@dataclass
+class Outer(Step):
+    out: np.ndarray
+
+    def run(self):
+        self.out[0] = inner()
 """
-CALL = "from gatheory.sim.caller import outer; print(outer(), len(outer.stats.cache_hits))"
+CALL = """
+from gatheory.sim.caller import Outer, np
+from gatheory.sim.compiler import Program, compiled
+
+out = np.zeros(1, int)
+Program(Outer(out)).run()
+print(out[0], compiled((Outer, out.dtype)).cache_hits)
+"""
 
 
 def write_kernels(checkout, value):

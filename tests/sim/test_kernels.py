@@ -1,9 +1,11 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
-from numba import njit
 
 import gatheory as gt
 from gatheory.sim import streams
+from gatheory.sim.compiler import Program, Step
 from gatheory.sim.moments import Moments
 from gatheory.sim.one_step import select_once
 from gatheory.sim.runs import run_block
@@ -16,16 +18,24 @@ LENGTHS = st.integers(1, 200) | st.sampled_from([511, 512, 513, 1024, 1025, 1600
 
 
 def test_every_generator_is_numpys_sfc64():
-    @njit
-    def draw(stream, out):
-        streams.fill_words(stream, out, 160)
-        return [streams.next_word(stream) for _ in range(10)]
+    @dataclass
+    class Draw(Step):
+        stream: np.ndarray
+        lanes: np.ndarray
+        single: np.ndarray
+
+        def run(self):
+            streams.fill_words(self.stream, self.lanes, 160)
+            for index in range(10):
+                self.single[index] = streams.next_word(self.stream)
 
     stream = np.random.default_rng(0).integers(2**64, size=streams.STREAM_WORDS, dtype=np.uint64)
     states = [*stream[:64].reshape(4, 16).T.copy(), stream[64:].copy()]
-    lanes = np.empty(160, np.uint64)
-    single = draw(stream, lanes)
-    for state, words in zip(states, [*lanes.reshape(10, 16).T.tolist(), single], strict=True):
+    lanes, single = np.empty(160, np.uint64), np.empty(10, np.uint64)
+    Program(Draw(stream, lanes, single)).run()
+    for state, words in zip(
+        states, [*lanes.reshape(10, 16).T.tolist(), single.tolist()], strict=True
+    ):
         generator = np.random.SFC64()
         generator.state = generator.state | {"state": {"state": state}}
         assert generator.random_raw(10).tolist() == words

@@ -49,9 +49,10 @@ def _as_lanes(context: Any, builder: Any, value: Any, source: Any, lanes: Lanes)
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, lanes: Lanes) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
     index = context.cast(builder, args[1], signature.args[1], types.intp)
-    return builder.bitcast(builder.gep(data, [index]), context.get_value_type(lanes).as_pointer())
+    return builder.bitcast(
+        builder.gep(args[0], [index]), context.get_value_type(lanes).as_pointer()
+    )
 
 
 def _lanewise(emit: Callable[[Any, Any, Any, Lanes], Any]) -> Callable[..., Any]:
