@@ -1,6 +1,7 @@
 """Replace a file whole or not at all."""
 
 import os
+import stat
 import uuid
 from pathlib import Path
 
@@ -15,12 +16,28 @@ def write_atomically(
     try:
         if make_folder:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
-        if Path(path).exists() and not Path(path).is_file():
-            Path(path).write_bytes(data)  # A pipe or a device must be written to, not replaced.
+        if (stream := _stream(Path(path))) is None:
+            _replace(Path(os.path.realpath(path)), data)
         else:
-            _replace(Path(path).resolve(), data)
+            with open(stream, "ab", closefd=isinstance(stream, Path)) as file:
+                file.write(data)
     except OSError as error:
         raise GatheoryError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _stream(path: Path) -> Path | int | None:
+    """Return the pipe, device or open descriptor that a path names, or None for a plain file."""
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):  # This also refuses a loop of links.
+            return path
+    except FileNotFoundError:
+        return None
+    # /dev/stdout may lead to a plain file, but that belongs to whoever opened it.
+    while path.parent.resolve() != Path("/dev/fd").resolve():
+        if not path.is_symlink():
+            return None
+        path = path.parent / path.readlink()
+    return int(path.name)
 
 
 def _replace(target: Path, data: bytes) -> None:
