@@ -36,10 +36,15 @@ from .model.survival import Plus as Plus
 from .model.survival import Replace as Replace
 from .model.survival import ReplaceRandom as ReplaceRandom
 from .plot.curves import plot_curves as plot_curves
+from .plot.curves import plot_hits as plot_hits
 from .plot.verdicts import plot_verdict as plot_verdict
+from .sim.ensemble import run as run
 from .sim.ensemble import simulate as simulate
+from .sim.hits import Hits as Hits
+from .sim.hits import first_hit as first_hit
 from .sim.observers import AlleleMeans as AlleleMeans
 from .sim.observers import Histogram as Histogram
+from .sim.runs import Runs as Runs
 from .stats.bands import AtLeast as AtLeast
 from .stats.bands import AtMost as AtMost
 from .stats.bands import Exact as Exact

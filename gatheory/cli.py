@@ -8,6 +8,7 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import gatheory as gt
 from gatheory.model.errors import GatheoryError
@@ -30,14 +31,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
         _check_outputs(options)
-        return options.run(options)
+        status = options.run(options)
+        sys.stdout.flush()
+        return status
     except GatheoryError as error:
         print(f"gatheory: error: {error}", file=sys.stderr)
     except MemoryError:
         print("gatheory: error: out of memory; use a smaller length or population", file=sys.stderr)
-    except BrokenPipeError:  # The reader, such as `head`, has all it wants.
+    except OSError as error:  # Files have their own errors, so this is standard output.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        if isinstance(error, BrokenPipeError):  # The reader, such as `head`, has all it wants.
+            return 0
+        print(f"gatheory: error: cannot write the output: {error}", file=sys.stderr)
     return 2
 
 
@@ -49,20 +54,20 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(run: Callable[[argparse.Namespace], int]) -> argparse.ArgumentParser:
-        name, summary = run.__name__.removeprefix("_"), run.__doc__
+        name, summary = run.__name__.removeprefix("_").replace("_", "-"), run.__doc__
         subparser = commands.add_parser(name, help=summary, description=summary)
         subparser.set_defaults(run=run)
         return subparser
 
-    simulate, predict, compare, size, audit = map(
-        command, (_simulate, _predict, _compare, _size, _audit)
+    simulate, hits, predict, compare, size, audit = map(
+        command, (_simulate, _first_hit, _predict, _compare, _size, _audit)
     )
-    for each in (simulate, predict, compare, size):
+    for each in (simulate, hits, predict, compare, size):
         each.add_argument("experiment", type=Path, help="a TOML file")
-    for each in (simulate, compare, size):
-        each.add_argument("--runs", type=int, default=1000, help="runs to average (default: 1000)")
+    for each in (simulate, hits, compare, size):
+        each.add_argument("--runs", type=int, default=1000, help="(default: 1000)")
         each.add_argument("--jobs", type=int, help="threads (default: one per core)")
-    for each in (simulate, compare, size, audit):
+    for each in (simulate, hits, compare, size, audit):
         each.add_argument("--seed", type=int, default=0, help="(default: 0)")
     for each in (predict, compare):
         each.add_argument(
@@ -70,7 +75,10 @@ def _parser() -> argparse.ArgumentParser:
         )
     for each in (simulate, predict):
         each.add_argument("--out", type=Path, help="a CSV file (default: standard output)")
-    compare.add_argument("--plot", type=Path, help="a PNG, PDF or SVG file")
+    for each in (simulate, hits, predict, compare):
+        each.add_argument("--plot", type=Path, help="a PNG, PDF or SVG file")
+    hits.add_argument("--target", type=float, required=True, help="the best fitness to reach")
+    hits.add_argument("--out", type=Path, help="a CSV file with every run")
     size.add_argument(
         "--question", choices=["noise", "batch", "duplicates"], help="(default: the one that fits)"
     )
@@ -87,58 +95,82 @@ def _parser() -> argparse.ArgumentParser:
 
 def _check_outputs(options: argparse.Namespace) -> None:
     """Refuse a hopeless destination before the work, not after it."""
-    for path in filter(None, (vars(options).get("out"), vars(options).get("plot"))):
-        if os.path.isdir(path) or not os.path.isdir(path.parent):  # noqa: PTH112 (never raises)
+    paths = [path for path in (vars(options).get("out"), vars(options).get("plot")) if path]
+    for path in paths:
+        target = os.path.realpath(path)
+        if os.path.islink(target):  # noqa: PTH114 (these never raise)
+            raise GatheoryError(f"cannot write {path}: its links go round in a loop")
+        if os.path.isdir(path) or not os.path.isdir(path.parent):  # noqa: PTH112
             raise GatheoryError(f"cannot write {path}: it must be a file in a folder that exists")
-        if path.resolve() == options.experiment.resolve():
+        if target == os.path.realpath(options.experiment):
             raise GatheoryError(f"cannot write {path}: that is the experiment file itself")
+    if len(set(map(os.path.realpath, paths))) < len(paths):
+        raise GatheoryError(f"--out and --plot must be different files; got {paths[0]} twice")
+    if vars(options).get("plot"):
+        from gatheory.plot.files import format_of
+
+        format_of(options.plot)
 
 
-def _simulated(experiment: "gt.Experiment", options: argparse.Namespace) -> "gt.Curves":
-    return gt.simulate(
-        experiment, options.runs, seed=options.seed, jobs=options.jobs, progress=sys.stderr.isatty()
-    )
+def _effort(options: argparse.Namespace) -> dict[str, Any]:
+    chosen = {name: getattr(options, name) for name in ("runs", "seed", "jobs")}
+    return chosen | {"progress": sys.stderr.isatty()}
 
 
-def _write(curves: "gt.Curves", path: Path | None) -> int:
+def _write(text: str, path: Path | None) -> None:
     from gatheory.model.files import write_atomically
 
     if path:
-        write_atomically(path, curves.to_csv())
+        write_atomically(path, text)
     else:
-        print(curves.to_csv(), end="", flush=True)
+        print(text, end="")
+
+
+def _draw(path: Path | None, figure: Callable[[], Any]) -> int:
+    if path:
+        from gatheory.plot.files import save
+
+        save(figure(), path)
     return 0
 
 
 def _simulate(options: argparse.Namespace) -> int:
     """Average many runs of an experiment."""
-    return _write(_simulated(gt.load_experiment(options.experiment), options), options.out)
+    curves = gt.simulate(gt.load_experiment(options.experiment), **_effort(options))
+    _write(curves.to_csv(), options.out)
+    return _draw(options.plot, lambda: gt.plot_curves(curves))
+
+
+def _first_hit(options: argparse.Namespace) -> int:
+    """Time how long each run takes to reach a target."""
+    hits = gt.first_hit(gt.load_experiment(options.experiment), options.target, **_effort(options))
+    if options.out:
+        _write(hits.to_csv(), options.out)
+    print(hits)
+    return _draw(options.plot, lambda: gt.plot_hits(hits))
 
 
 def _predict(options: argparse.Namespace) -> int:
     """Iterate the theory of an experiment."""
-    return _write(gt.predict(gt.load_experiment(options.experiment), options.model), options.out)
+    curves = gt.predict(gt.load_experiment(options.experiment), options.model)
+    _write(curves.to_csv(), options.out)
+    return _draw(options.plot, lambda: gt.plot_curves(predicted=curves))
 
 
 def _compare(options: argparse.Namespace) -> int:
     """Measure, and draw, how far the theory is from the simulation."""
     from gatheory.stats.bands import extent
 
-    if options.plot:
-        from gatheory.plot import files
-
-        files.format_of(options.plot)
     experiment = gt.load_experiment(options.experiment)
-    predicted, simulated = gt.predict(experiment, options.model), _simulated(experiment, options)
+    predicted = gt.predict(experiment, options.model)
+    simulated = gt.simulate(experiment, **_effort(options))
     print(f"{options.model} model minus {options.runs} runs (seed {options.seed}), in % of range")
     print(f"{'statistic':<13}{'largest gap':>12}{'standard error':>16}{'generation':>12}")
     for name in predicted:
         gaps, unit = predicted[name].mean - simulated[name].mean, extent(simulated[name].mean) / 100
         at = int(abs(gaps).argmax())
         print(f"{name:<13}{gaps[at] / unit:>+12.2f}{simulated[name].se[at] / unit:>16.2f}{at:>12}")
-    if options.plot:
-        files.save(gt.plot_curves(simulated, predicted), options.plot)
-    return 0
+    return _draw(options.plot, lambda: gt.plot_curves(simulated, predicted))
 
 
 def _size(options: argparse.Namespace) -> int:

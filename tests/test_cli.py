@@ -1,13 +1,19 @@
-import resource
+import shlex
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import gatheory as gt
 from gatheory.cli import main
+from gatheory.model.files import write_atomically
+
+on_linux = pytest.mark.skipif(
+    sys.platform != "linux", reason="needs its signals, limits or devices"
+)
 
 KILL_BEFORE_RENAME = """
 import os, signal, sys
@@ -38,6 +44,15 @@ def test_simulate_and_predict_write_what_python_returns(run, experiment_file, ga
     assert run("predict", experiment_file())[1] == gt.predict(ga).to_csv()
 
 
+def test_first_hit_reports_writes_and_draws(run, experiment_file, ga, tmp_path):
+    words = "--target", 60, "--runs", 40, "--out", "hits.csv", "--plot", "hits.svg"
+    status, out, _ = run("first-hit", experiment_file(), *words)
+    hits = gt.first_hit(ga, 60, 40)
+    assert (status, out) == (0, f"{hits}\n")
+    assert np.array_equal(read(tmp_path / "hits.csv")["evaluations"], hits.evaluations)
+    assert (tmp_path / "hits.svg").stat().st_size
+
+
 def test_compare_measures_and_draws(run, experiment_file, tmp_path):
     status, table, _ = run("compare", experiment_file(), "--plot", tmp_path / "curves.PNG")
     assert status == 0
@@ -52,6 +67,8 @@ def test_compare_measures_and_draws(run, experiment_file, tmp_path):
         (["simulate", "--runs", 0], (), "runs must be"),
         (["simulate", "--out", "absent/c.csv"], (), "in a folder that exists"),
         (["simulate", "--out", "run.toml"], (), "the experiment file itself"),
+        (["first-hit", "--target", "nan"], (), "target must be"),
+        (["simulate", "--out", "c.svg", "--plot", "c.svg"], (), "different files"),
         (["compare", "--plot", "c.bmp"], (), "unknown picture format 'bmp'"),
         (["predict"], ("0.3", "5"), "strength is 5"),
         (["size"], (), "advice needs"),
@@ -87,28 +104,57 @@ def test_help_imports_nothing_heavy(python):
 
 
 def limited(kind, amount):
-    return lambda: resource.setrlimit(kind, (amount, amount))
+    import resource
+
+    return lambda: resource.setrlimit(getattr(resource, kind), (amount, amount))
 
 
+@on_linux
+def test_output_joins_what_standard_output_already_holds(experiment_file, ga, tmp_path):
+    command = shlex.join([sys.executable, "-m", "gatheory", "predict", str(experiment_file())])
+    script = f"echo a > log; {{ {command} --out /dev/stdout; echo b; }} >> log"
+    subprocess.run(script, shell=True, check=True)
+    assert (tmp_path / "log").read_text() == f"a\n{gt.predict(ga).to_csv()}b\n"
+
+
+@on_linux
+@pytest.mark.parametrize("words", [["predict"], ["first-hit", "--target", "9", "--runs", "2"]])
+def test_a_full_standard_output_is_no_finding(experiment_file, words):
+    command = [sys.executable, "-m", "gatheory", *words, experiment_file()]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "No space left" in done.stderr
+
+
+@on_linux
+def test_a_loop_of_links_is_named(run, experiment_file, tmp_path):
+    (tmp_path / "a.csv").symlink_to("a.csv")
+    status, _, error = run("predict", experiment_file(), "--out", "a.csv")
+    assert (status, "loop" in error) == (2, True)
+    with pytest.raises(gt.GatheoryError, match="Too many levels"):
+        write_atomically("a.csv", "")
+
+
+@on_linux
 @pytest.mark.parametrize(
     ("length", "message"), [(10**7, "the limit is 4 GiB"), (140_000, "out of memory")]
 )
 def test_sizes_beyond_memory_are_refused_under_a_cap(python, experiment_file, length, message, ga):
     gt.simulate(ga, 2)  # Compiling needs more memory than loading does.
     path = experiment_file("= 100", f"= {length}", "= 50", "= 100000")
-    done = python(
-        "-m", "gatheory", "simulate", path, preexec_fn=limited(resource.RLIMIT_AS, 3 * 2**30)
-    )
+    done = python("-m", "gatheory", "simulate", path, preexec_fn=limited("RLIMIT_AS", 3 * 2**30))
     assert done.returncode == 2
     assert message in done.stderr
     assert "Traceback" not in done.stderr
 
 
+@on_linux
 def test_a_full_disk_or_a_kill_leaves_the_old_file_whole(python, experiment_file, tmp_path):
     out = tmp_path / "curves.csv"
     out.write_text("old")
     words = "predict", experiment_file(), "--out", out
-    full = python("-B", "-m", "gatheory", *words, preexec_fn=limited(resource.RLIMIT_FSIZE, 500))
+    full = python("-B", "-m", "gatheory", *words, preexec_fn=limited("RLIMIT_FSIZE", 500))
     assert (full.returncode, full.stderr) == (
         2,
         f"gatheory: error: cannot write {out}: File too large\n",
@@ -118,6 +164,7 @@ def test_a_full_disk_or_a_kill_leaves_the_old_file_whole(python, experiment_file
     assert out.read_text() == "old"
 
 
+@on_linux
 @pytest.mark.parametrize(
     ("call", "last_words"),
     [("cli.start()", []), ("cli.main()", ["KeyboardInterrupt"])],

@@ -61,6 +61,9 @@ class Custom(_Problem, frozen=True, tag="custom"):
 
     fitness: Annotated[Callable[[Any], float], Meta(description="a function of one genome")]
 
+    def __hash__(self) -> int:
+        return self.length  # A callable object need not be hashable.
+
     def _as_table(self) -> dict[str, Any]:
         name = getattr(self.fitness, "__qualname__", type(self.fitness).__qualname__)
         return super()._as_table() | {"fitness": name}

@@ -1,25 +1,166 @@
-"""Pictures of simulated and predicted curves."""
+"""Pictures of simulated and predicted curves, and of hitting times."""
 
+from collections.abc import Mapping
+from itertools import cycle, product
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from gatheory.model.curves import Curves
+from gatheory.model.curves import Curves, Estimate
 from gatheory.model.errors import GatheoryError
-from gatheory.plot.verdicts import draw_panels
-from gatheory.stats.comparison import Comparison, judge
+from gatheory.plot.files import NotebookFigure
+
+if TYPE_CHECKING:
+    from gatheory.sim.hits import Hits
+
+# Okabe and Ito's colours, each with a marker of its own so that grey print works too.
+_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+_SYMBOLS = "os^Dv<>p"
+_MARKERS = 26
+_LABELS = {
+    "k1": "mean κ₁",
+    "k2": "variance κ₂",
+    "k3": "third cumulant κ₃",
+    "k4": "fourth cumulant κ₄",
+    "q": "correlation q",
+    "best": "best member",
+    "mean_fitness": "mean fitness",
+}
+_X_LABELS = {"density": "phenotype", "allele": "weight", "square": "weight"}
+
+_Result = TypeVar("_Result")
 
 
-def plot_curves(simulated: Curves | None = None, predicted: Curves | None = None) -> Figure:
-    """Draw simulated points, predicted lines, or the theory over the simulation."""
-    given = [curves for curves in (simulated, predicted) if curves]
-    names = [name for name in given[0] if all(name in curves for curves in given)] if given else []
+def plot_curves(
+    simulated: Curves | Mapping[Any, Curves] | None = None,
+    predicted: Curves | Mapping[Any, Curves] | None = None,
+) -> Figure:
+    """Draw simulated points, predicted lines with their bounds, or the one over the other.
+
+    Each may be one result, or several by label: `plot_curves({"P = 20": small, "P = 200": big})`.
+    Results with the same label share a colour.
+    """
+    given = [_labelled(each, Curves) for each in (simulated, predicted) if each]
+    results = [(label, curves) for each in given for label, curves in each.items()]
+    names = [x for x in results[0][1] if all(x in curves for _, curves in results)] if given else []
     if not names:
         raise GatheoryError("there is nothing to plot: give curves that have a statistic in common")
-    comparisons = [
-        Comparison(name, given[0][name], given[-1][name], x_label=_x_label(name)) for name in names
-    ]
-    return draw_panels(judge(comparisons).panels, "theory", judged=False, alone=len(given) == 1)
+    labels = dict.fromkeys(label for label, _ in results)
+    styles = dict(zip(labels, zip(cycle(_COLOURS), cycle(_SYMBOLS)), strict=False))
+    pair = len(given) == len(results) == 2 and len(labels) == 1
+    columns = 2 if len(names) in (2, 4) else min(3, len(names))
+    rows = -(-len(names) // columns)
+    figure = NotebookFigure(figsize=(max(6, 3.9 * columns), 3.2 * rows + 0.5), layout="constrained")
+    grid = figure.add_gridspec(rows, columns)
+    for name, cell in zip(names, product(range(rows), range(columns)), strict=False):
+        estimates = [curves[name] for _, curves in results]
+        if pair and np.array_equal(estimates[0].axis, estimates[1].axis):
+            upper, lower = map(
+                figure.add_subplot, grid[cell].subgridspec(2, 1, height_ratios=[3, 1])
+            )  # type: ignore[call-overload]
+            _draw_residuals(upper, lower, *estimates)
+        else:
+            upper = lower = figure.add_subplot(grid[cell])
+        for (label, _), estimate in zip(results, estimates, strict=True):
+            _draw(upper, estimate, *styles[label])
+        upper.set_ylabel(_LABELS.get(name, name), parse_math=False)
+        lower.set_xlabel(_X_LABELS.get(name.partition("_")[0], "generation"))
+        if all(x.is_integer() for x in estimates[0].axis):
+            lower.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+        for axes in (upper, lower):
+            axes.spines[["top", "right"]].set_visible(False)
+    _add_legend(figure, _keys(styles, [curves[names[0]] for _, curves in results]))
+    return figure
 
 
-def _x_label(name: str) -> str:
-    observed = {"density": "phenotype", "allele": "weight", "square": "weight"}
-    return observed.get(name.partition("_")[0], "generation")
+def plot_hits(hits: "Hits | Mapping[Any, Hits]") -> Figure:
+    """Draw the share of the runs that have reached their target, against evaluations.
+
+    `hits` is one result of `first_hit`, or several by label. Runs that never hit stay in the count.
+    """
+    from gatheory.sim.hits import Hits
+
+    figure, keys = NotebookFigure(figsize=(6.4, 4.2), layout="constrained"), {}
+    axes = figure.add_subplot(xlabel="evaluations", ylabel="runs that have reached the target")
+    for (label, each), colour in zip(_labelled(hits, Hits).items(), cycle(_COLOURS)):
+        experiment, runs = each.experiment, len(each.evaluations)
+        times, counts = np.unique(
+            each.evaluations[np.isfinite(each.evaluations)], return_counts=True
+        )
+        born = experiment.children * experiment.population // experiment.genomes
+        budget = experiment.population + experiment.generations * born
+        end = times[-1] if each.success_rate == 1 else budget
+        shares = np.cumsum([0, *counts, 0]) / runs
+        name = f"{label or f'target {each.target:g}'}: {counts.sum():,} of {runs:,} runs"
+        (keys[name],) = axes.step([0, *times, end], shares, where="post", color=colour)
+    axes.set(ylim=(-0.02, 1.02), xlim=(0, None))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)
+    _add_legend(figure, keys)
+    return figure
+
+
+def _labelled(results: Any, kind: type[_Result]) -> dict[str, _Result]:
+    if isinstance(results, kind):
+        return {"": results}
+    if not (isinstance(results, Mapping) and all(isinstance(x, kind) for x in results.values())):
+        raise GatheoryError(
+            f"give {kind.__name__}, or a mapping from labels to them; got {type(results).__name__}"
+        )
+    return {str(label): each for label, each in results.items()}
+
+
+def _draw(axes: Axes, curve: Estimate, colour: str, symbol: str) -> None:
+    if not curve.runs:
+        axes.plot(curve.axis, curve.mean, color=colour, lw=1.5, marker="_" * (len(curve.axis) == 1))
+        if curve.bound is not None:
+            edges = curve.mean - curve.bound, curve.mean + curve.bound
+            axes.fill_between(curve.axis, *edges, color=colour, alpha=0.2, lw=0)
+        return
+    # The markers are thinned out, but the line hides no excursion.
+    axes.plot(curve.axis, curve.mean, color=colour, lw=0.5)
+    shown = curve[:: max(1, round(len(curve.axis) / _MARKERS))]
+    axes.errorbar(
+        shown.axis, shown.mean, shown.se, fmt=symbol, ms=3.5, mfc="white", c=colour, lw=0.8
+    )
+
+
+def _draw_residuals(upper: Axes, lower: Axes, first: Estimate, second: Estimate) -> None:
+    lower.sharex(upper)
+    upper.tick_params(labelbottom=False)
+    lower.set_ylabel("residual")
+    for curve in (first, second):
+        _draw(lower, curve.shifted(-second.mean), _COLOURS[0], _SYMBOLS[0])
+
+
+def _keys(styles: dict[str, tuple[str, str]], curves: list[Estimate]) -> dict[str, Any]:
+    """Return a legend entry for each label, and for each kind of mark in use."""
+    sampled, ink = any(curve.runs for curve in curves), "0.3" if any(styles) else _COLOURS[0]
+    keys: dict[str, Any] = {
+        label: Line2D([], [], color=colour, marker=symbol * sampled, ms=4, mfc="white")
+        for label, (colour, symbol) in styles.items()
+        if label
+    }
+    if sampled:
+        keys["simulation ± standard error"] = Line2D(
+            [], [], c=ink, lw=0.5, marker="o", ms=4, mfc="w"
+        )
+    if not all(curve.runs for curve in curves):
+        keys["theory"] = Line2D([], [], color=ink, lw=1.5)
+    if any(curve.bound is not None for curve in curves):
+        keys["its error bound"] = Patch(color=ink, alpha=0.2, lw=0)
+    return keys
+
+
+def _add_legend(figure: Figure, keys: dict[str, Any]) -> None:
+    columns = int(figure.get_figwidth() // 2.6)
+    legend = figure.legend(
+        keys.values(), [""] * len(keys), loc="outside upper center", ncols=columns, frameon=False
+    )
+    for text, label in zip(legend.get_texts(), keys, strict=True):
+        text.set(text=label, parse_math=False)  # A label is text, even with a $ or a leading _.

@@ -108,7 +108,9 @@ class Program:
 
     def _pack(self, record: Any) -> tuple[int, Shape]:
         if id(record) not in self._packed:
-            members = [self._member(getattr(record, x), kind) for x, kind in _fields(type(record))]
+            members = [
+                self._member(getattr(record, x), kind) for x, kind in _fields(record.__class__)
+            ]
             shape = (type(record), *(shape for _, shape in members))
             code = compiled(shape).address if isinstance(record, Step) else 0
             address = self._place([code, 0, *(value for value, _ in members)])

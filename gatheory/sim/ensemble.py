@@ -1,45 +1,30 @@
-"""Average many runs, on threads or on any executor, with the same result on all of them."""
+"""Many runs, averaged or one by one, with the same result however the work is shared."""
 
-import os
-import threading
-from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing
-from dataclasses import replace
-from functools import partial
-from typing import Annotated, NamedTuple
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import Annotated, Self
 
 import numpy as np
 from msgspec import Meta
-from tqdm import tqdm
 
 import gatheory
 from gatheory.model.curves import Curves, Estimate, Floats
 from gatheory.model.errors import GatheoryError
 from gatheory.model.experiment import Experiment
+from gatheory.model.problems import Custom
 from gatheory.model.record import Seed, Size, checked
 from gatheory.sim.generations import bytes_per_run
 from gatheory.sim.layout import StopSignal, stride_of
 from gatheory.sim.moments import Moments
-from gatheory.sim.observers import Observer
-from gatheory.sim.runs import run_block
-
-MEMORY_LIMIT = 4 * 2**30
+from gatheory.sim.observers import Observer, kept_generations, observed
+from gatheory.sim.runs import Runs, run_block
+from gatheory.sim.workers import MEMORY_LIMIT, Workers, within_limit
+from gatheory.sim.workers import available_cores as available_cores
 
 RunCount = Annotated[int, Meta(ge=2, le=10**12, description="a whole number from 2 to 10^12")]
 
-
-class _Bar(tqdm):  # type: ignore[type-arg]
-    # tqdm's own lock is shared between processes, and is reported as leaked after a Ctrl-C.
-    _lock = threading.RLock()
-
-
-class _Summary(NamedTuple):
-    """All that travels back from a block of runs."""
-
-    moments: Moments
-    extra_axes: dict[str, Floats]
+_Axes = dict[str, Floats]
 
 
 def simulate(
@@ -58,114 +43,122 @@ def simulate(
     Neither changes any bit of the result. `progress` shows a bar on long work, and `observe`
     adds curves such as a `Histogram`.
     """
-    experiment = checked("experiment", experiment, Experiment)
-    runs, seed = checked("runs", runs, RunCount), checked("seed", seed, Seed)
-    jobs = checked("jobs", available_cores() if jobs is None else jobs, Size)
-    keep = _kept_generations(experiment, observe)
-    length = experiment.problem.length
-    kept_bytes = len(keep) * experiment.genomes * (8 * stride_of(length) + 2 * length)
-    memory = bytes_per_run(experiment) + kept_bytes
-    if memory > MEMORY_LIMIT:
-        raise GatheoryError(
-            f"length {length:,} with population {experiment.population:,} needs "
-            f"{memory / 2**30:,.1f} GiB for one run; the limit is {MEMORY_LIMIT >> 30} GiB"
-        )
-    size = _block_size(experiment, len(keep))
-    blocks = (range(first, min(first + size, runs)) for first in range(0, runs, size))
-    work = partial(_summarise_block, experiment, seed, keep, tuple(observe))
-    with ExitStack() as stack:
-        if executor is None:
-            # Compile or load the steps on the calling thread, where Ctrl-C can reach.
-            run_block(experiment, seed, range(0), keep=keep)
-            threads = min(jobs, MEMORY_LIMIT // memory)
-            executor, in_flight = stack.enter_context(ThreadPoolExecutor(threads)), 4 * threads
-            stop = np.zeros(1, np.uint8)
-            stack.callback(stop.fill, 1)  # On Ctrl-C the threads end within a generation.
-            work = partial(work, stop=stop)
-        else:
-            in_flight = int(np.clip(2**27 // (240 * (experiment.generations + 1)), 2, 4096))
-        summaries = stack.enter_context(closing(_in_order(executor, work, blocks, in_flight)))
-        bar = stack.enter_context(_Bar(total=runs, unit="run", delay=1, disable=not progress))
-        moments, extra_axes = next(summaries)
-        for summary in summaries:
-            moments = moments.merged(summary.moments)
-            bar.update(moments.runs - bar.n)
+    ensemble, runs = _Ensemble.of(experiment, seed, observe), checked("runs", runs, RunCount)
+    totals: list[Moments] = []
+    axes: _Axes = {}
+
+    def receive(numbers: range, summary: tuple[Moments, _Axes]) -> None:
+        totals.append(totals.pop().merged(summary[0]) if totals else summary[0])
+        axes.update(summary[1])
+
+    workers, block = Workers(jobs, executor, progress), ensemble.block(runs)
+    workers.share(ensemble.summary, receive, runs=runs, block=block, memory=ensemble.memory)
     provenance = {
         "experiment": experiment.to_json(),
         "runs": runs,
-        "seed": seed,
+        "seed": ensemble.seed,
         "version": gatheory.__version__,
     }
-    return Curves(_estimates(experiment, moments, extra_axes), provenance)
+    return Curves(_estimates(experiment, totals[0], axes), provenance)
 
 
-def available_cores() -> int:
-    """Return the number of cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _kept_generations(experiment: Experiment, observers: Sequence[Observer]) -> tuple[int, ...]:
-    keep = tuple(sorted({g for observer in observers for g in observer.generations}))
-    for generation in keep:
-        if generation not in range(experiment.generations + 1):
-            raise GatheoryError(
-                f"an observed generation must be from 0 to {experiment.generations}; "
-                f"got {generation!r}"
-            )
-    return keep
-
-
-def _block_size(experiment: Experiment, kept: int) -> int:
-    """Return how many runs make some 20 ms of work and a few megabytes of results.
-
-    Blocks fix the order of summation, so they must not depend on who does the work.
-    """
-    length, size, generations = (
-        experiment.problem.length,
-        experiment.genomes,
-        experiment.generations,
-    )
-    effort = (generations + 2) * (size + 30) * (stride_of(length) + 8)
-    results = 80 * (generations + 1) + kept * size * (8 * stride_of(length) + length)
-    return max(1, min(2**25 // effort, 2**22 // results))
-
-
-def _summarise_block(
+def run(
     experiment: Experiment,
-    seed: int,
-    keep: tuple[int, ...],
-    observers: tuple[Observer, ...],
-    block: range,
-    stop: StopSignal | None = None,
-) -> _Summary:
-    runs = run_block(experiment, seed, block, keep=keep, stop=stop)
-    samples = runs.rows.reshape(len(block), -1)
-    extras = [curve for observer in observers for curve in observer.measure(runs)]
-    if extras:
-        samples = np.hstack([samples, *(values for _, _, values in extras)])
-    return _Summary(Moments.of(samples), {name: axis for name, axis, _ in extras})
+    runs: int = 1000,
+    *,
+    seed: int = 0,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    progress: bool = False,
+    observe: Sequence[Observer] = (),
+) -> Runs:
+    """Return the runs that `simulate` would average: `run(...)["best"]` is runs by generations.
+
+    Each recorded number takes 8 bytes, and all of them together may take 4 GiB.
+    """
+    ensemble, runs = _Ensemble.of(experiment, seed, observe), checked("runs", runs, Size)
+    shape = runs, experiment.generations + 1, len(experiment.statistics)
+    _check_room(runs, shape[1] * shape[2])
+    rows, extras = np.empty(shape), dict[str, Floats]()
+
+    def receive(numbers: range, part: Runs) -> None:
+        rows[numbers.start : numbers.stop] = part.rows
+        if not numbers.start:
+            _check_room(runs, sum(part[name].shape[1] for name in part))
+            extras.update({name: np.empty((runs, x.shape[1])) for name, x in part.extras.items()})
+        for name, values in part.extras.items():
+            extras[name][numbers.start : numbers.stop] = values
+
+    workers, block = Workers(jobs, executor, progress), ensemble.block(runs)
+    workers.share(ensemble.curves, receive, runs=runs, block=block, memory=ensemble.memory)
+    return Runs(experiment, rows, extras)
 
 
-def _in_order(
-    executor: Executor, work: Callable[[range], _Summary], blocks: Iterator[range], in_flight: int
-) -> Generator[_Summary, None, None]:
-    """Like `executor.map`, but with a bound on the results that wait in memory."""
-    pending: deque[Future[_Summary]] = deque()
-    try:
-        for block in blocks:
-            pending.append(executor.submit(work, block))
-            if len(pending) >= in_flight:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        for future in pending:
-            future.cancel()
+def _check_room(runs: int, points: int) -> None:
+    if 8 * runs * points > MEMORY_LIMIT:
+        raise GatheoryError(
+            f"{runs:,} runs of {points:,} numbers need {8 * runs * points / 2**30:,.1f} GiB; the "
+            f"limit is {MEMORY_LIMIT >> 30} GiB, or {MEMORY_LIMIT // (8 * points):,} runs. "
+            "simulate and first_hit keep no single curves"
+        )
 
 
-def _estimates(
-    experiment: Experiment, moments: Moments, extra_axes: dict[str, Floats]
-) -> dict[str, Estimate]:
+@dataclass(frozen=True)
+class _Ensemble:
+    """All that a worker needs to know."""
+
+    experiment: Experiment
+    seed: int
+    observers: tuple[Observer, ...]
+    keep: tuple[int, ...]
+
+    @classmethod
+    def of(cls, experiment: Experiment, seed: int, observers: Sequence[Observer]) -> Self:
+        experiment = checked("experiment", experiment, Experiment)
+        keep = kept_generations(experiment, observers)
+        return cls(experiment, checked("seed", seed, Seed), tuple(observers), keep)
+
+    @property
+    def memory(self) -> int:
+        return within_limit(self.experiment, bytes_per_run(self.experiment) + self._kept_bytes)
+
+    @property
+    def _kept_bytes(self) -> int:
+        length = self.experiment.problem.length
+        return len(self.keep) * self.experiment.genomes * (8 * stride_of(length) + 2 * length + 48)
+
+    def block(self, runs: int) -> int:
+        """Return how many runs make some 20 ms of work and a few megabytes of results.
+
+        Blocks fix the order of summation, so they must not depend on who does the work.
+        """
+        experiment, generations = self.experiment, self.experiment.generations + 1
+        size = max(experiment.genomes, experiment.children)
+        effort = (generations + 1) * (size + 30) * (stride_of(experiment.problem.length) + 8)
+        results = (
+            80 * generations
+            + self._kept_bytes
+            + sum(8 * len(each.generations) * getattr(each, "bins", 1) for each in self.observers)
+        )
+        unknown_cost = isinstance(experiment.problem, Custom)
+        return max(1, min(2**26 // effort, 2**22 // results, runs // 16 if unknown_cost else runs))
+
+    def _observed(self, numbers: range, stop: StopSignal | None) -> tuple[Runs, _Axes]:
+        runs = run_block(self.experiment, self.seed, numbers, keep=self.keep, stop=stop)
+        abandoned = not numbers or (stop is not None and stop[0])
+        axes, extras = observed(runs, () if abandoned else self.observers)
+        return Runs(self.experiment, runs.rows, extras), axes
+
+    def curves(self, numbers: range, stop: StopSignal | None) -> Runs:
+        return self._observed(numbers, stop)[0]
+
+    def summary(self, numbers: range, stop: StopSignal | None) -> tuple[Moments, _Axes]:
+        runs, axes = self._observed(numbers, stop)
+        samples = runs.rows.reshape(len(numbers), runs.rows.shape[1] * runs.rows.shape[2])
+        return Moments.of(np.hstack([samples, *runs.extras.values()]) if axes else samples), axes
+
+
+def _estimates(experiment: Experiment, moments: Moments, extra_axes: _Axes) -> dict[str, Estimate]:
     points = Estimate.from_moments(moments.runs, moments.mean, moments.squares, moments.cubes)
     names, generations = experiment.statistics, np.arange(experiment.generations + 1.0)
     end = len(names) * len(generations)

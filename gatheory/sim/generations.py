@@ -7,12 +7,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gatheory.model import survival
 from gatheory.model.experiment import Experiment
 from gatheory.sim.compiler import Program, Step, Steps, perform
 from gatheory.sim.layout import ROW_GROUP, StopSignal, World, stride_of
-from gatheory.sim.stages import cross, mutate, score, select, start, survive
+from gatheory.sim.stages import cross, evaluate, mutate, score, select, start, survive
 from gatheory.sim.streams import seed_stream
-from gatheory.sim.vector.arrays import Words, round_up, zeros
+from gatheory.sim.vector.arrays import Words, round_up
 
 
 @dataclass(frozen=True)
@@ -24,28 +25,28 @@ class Evolve(Step):
     first_run: int
     runs: int
     generations: int
-    start: Steps
-    record: Steps
-    advance: Steps
-    scratch: Words
+    first: Steps  # makes and records generation 0
+    later: Steps  # makes and records the next generation
 
     def run(self) -> None:
         clock = self.world.clock
         for run in range(self.runs):
-            clock.run, clock.generation = run, 0
-            seed_stream(self.world.stream, self.key, self.first_run + run, self.scratch)
-            if not (perform(self.start) and perform(self.record)):
+            clock.run, clock.generation, clock.finished = run, 0, False
+            seed_stream(self.world.stream, self.key, self.first_run + run)
+            if not perform(self.first):
                 return
-            for generation in range(1, self.generations + 1):
-                clock.generation = generation
-                if self.world.stop[0] or not (perform(self.advance) and perform(self.record)):
+            while clock.generation < self.generations and not clock.finished:
+                clock.generation += 1
+                if self.world.stop[0] or not perform(self.later):
                     return
 
 
 def new_world(experiment: Experiment, stop: StopSignal | None = None) -> World:
     """Return empty memory for one thread. Setting `stop[0]` abandons its work."""
-    groups = score.new_group(experiment), score.new_group(experiment)
-    return World.of(experiment, groups, np.zeros(1, np.uint8) if stop is None else stop)
+    population, brood = (
+        score.new_group(experiment, size) for size in (experiment.genomes, experiment.children)
+    )
+    return World.of(experiment, population, brood, np.zeros(1, np.uint8) if stop is None else stop)
 
 
 def evolve(
@@ -58,24 +59,32 @@ def evolve(
     first_populations: ArrayLike | None = None,
 ) -> None:
     """Simulate the numbered `runs`, performing `record` on each of their populations."""
-    begin = [
+    first = [
         *scoring.instance,
         *start.plan(experiment, world, scoring, first_populations),
         *scoring.steps(world.population),
+        *record,
     ]
-    advance = [
-        *select.evaluate(experiment, world, world.population),
-        *select.weigh(experiment, world),
-        *select.pick(experiment, world, cross.parents_needed(experiment)),
-        *cross.plan(experiment, world),
-        *mutate.plan(experiment, world),
+    distinct = survive.wants_distinct(experiment)
+    parents, crossing = cross.plan(experiment, world)
+    weighing, picking = select.plan(experiment, world, parents)
+    breeding = [*picking, *crossing, *mutate.plan(experiment, world, whole_brood=not distinct)]
+    if distinct:
+        breeding = survive.until_distinct(
+            experiment, world, breeding, score.new_group(experiment, 0)
+        )
+    outdated = scoring.changes and experiment.survival != survival.Replace()
+    later = [
+        *evaluate.plan(experiment, world, world.population),
+        *weighing,
+        *breeding,
         *scoring.steps(world.brood),
+        *(scoring.steps(world.population) if outdated else []),
         *survive.plan(experiment, world),
+        *record,
     ]
-    key, scratch = stream_key(experiment, seed), zeros(256, np.uint64)
-    generations = experiment.generations
-    loop = Evolve(world, key, runs.start, len(runs), generations, begin, record, advance, scratch)
-    Program(loop).run()
+    key = stream_key(experiment, seed)
+    Program(Evolve(world, key, runs.start, len(runs), experiment.generations, first, later)).run()
 
 
 @lru_cache(maxsize=2)
@@ -88,6 +97,11 @@ def stream_key(experiment: Experiment, seed: int) -> Words:
 
 def bytes_per_run(experiment: Experiment) -> int:
     """Return an upper bound on the memory that one run needs, results included."""
-    length, size = experiment.problem.length, experiment.genomes
-    rows = 2 * round_up(size, ROW_GROUP) + getattr(experiment.problem, "patterns", 0) + 32
-    return 8 * (rows * stride_of(length) + 16 * size + 4 * length + 80 * experiment.generations)
+    length, size = experiment.problem.length, max(experiment.genomes, experiment.children)
+    groups = 3 if survive.wants_distinct(experiment) else 2
+    rows = groups * round_up(size, ROW_GROUP) + getattr(experiment.problem, "patterns", 0) + 32
+    by_member = 16 if experiment.survival == survival.Replace() else 32
+    return (
+        8 * (rows * stride_of(length) + by_member * size + 6 * length + 80 * experiment.generations)
+        + 2**23
+    )

@@ -1,7 +1,7 @@
 """What the stages of a run share: its genomes, its random numbers and its clock.
 
 A group of genomes is one flat array of 64-bit words, a row of `stride` words for each. Bit i of a
-row is set where allele i is +1. Rows are whole vectors long, and all padding is zero.
+row is set where allele i is +1. Rows are whole blocks long, and all padding is zero.
 """
 
 from dataclasses import dataclass
@@ -12,13 +12,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from gatheory.model.curves import Floats
 from gatheory.model.experiment import Experiment
+from gatheory.sim.compiler import kernel
 from gatheory.sim.streams import STREAM_WORDS
+from gatheory.sim.structs import Constant
 from gatheory.sim.vector.arrays import LANES, Indices, Words, round_up, zeros
+from gatheory.sim.vector.primitives import load, store
 
 StopSignal = NDArray[np.uint8]  # one element, which another thread may set
 
 ROW_GROUP = 16  # rows that the site counter adds at a time
-TILE = 1024  # random words made at a time: few enough to stay in the fastest cache
+SHORT_ROW = 4  # words in one register of AVX2
 
 
 @dataclass
@@ -38,9 +41,27 @@ class Clock:
 
     run: int = 0  # within this block of runs
     generation: int = 0
+    finished: bool = False  # Set this to end the run early.
     k1: float = 0.0
     k2: float = 0.0
     batch: int = 0
+
+
+@dataclass(frozen=True)
+class Parents:
+    """The members that selection has picked: `each` for a child, in a `multiple` of 1 or 2."""
+
+    each: int
+    multiple: int
+    indices: Indices
+
+
+@dataclass(frozen=True)
+class RowShape:
+    """The size of a row. Steps that hold one are compiled for short rows and for long ones."""
+
+    block: Constant  # words to handle at a time
+    stride: int
 
 
 @dataclass(frozen=True)
@@ -56,12 +77,11 @@ class World:
     clock: Clock
     population: Group
     brood: Group
-    weights: Floats  # of each member, from selection
-    parents: Indices
+    weights: NDArray[np.float32]  # of each member, from selection
     stop: StopSignal
 
     @classmethod
-    def of(cls, experiment: Experiment, groups: tuple[Group, Group], stop: StopSignal) -> Self:
+    def of(cls, experiment: Experiment, population: Group, brood: Group, stop: StopSignal) -> Self:
         """Return a world around an empty population and brood."""
         length = experiment.problem.length
         return cls(
@@ -72,18 +92,22 @@ class World:
             sites=pack(np.ones(length, bool)),
             stream=zeros(STREAM_WORDS, np.uint64),
             clock=Clock(),
-            population=groups[0],
-            brood=groups[1],
-            weights=zeros(experiment.genomes, float),
-            parents=zeros(2 * experiment.children, np.uint32),
+            population=population,
+            brood=brood,
+            weights=zeros(experiment.genomes, np.float32),
             stop=stop,
         )
+
+    @property
+    def shape(self) -> RowShape:
+        """The size of this world's rows."""
+        return RowShape(min(self.stride, LANES), self.stride)
 
 
 def stride_of(length: int) -> int:
     """Return the number of words from one row to the next."""
     words = round_up(length, 64) // 64
-    return LANES if words <= LANES else round_up(words, 2 * LANES)
+    return SHORT_ROW if words <= SHORT_ROW else round_up(words, LANES)
 
 
 def empty_rows(count: int, length: int) -> Words:
@@ -103,3 +127,39 @@ def pack(bits: ArrayLike) -> Words:
 def unpack(rows: Words, length: int) -> NDArray[Any]:
     """Return the alleles of rows, as 0 and 1."""
     return np.unpackbits(rows.view(np.uint8), -1, length, bitorder="little")
+
+
+@kernel
+def row_words(shape: RowShape) -> int:
+    """Return the stride. For short rows it is a constant, and loops over a row disappear."""
+    return shape.block if shape.block < LANES else shape.stride
+
+
+@kernel
+def parents_wanted(parents: Parents, children: int) -> int:
+    """Return the number of parents that so many children need."""
+    return (children * parents.each + parents.multiple - 1) & -parents.multiple
+
+
+@kernel
+def copy_row(shape: RowShape, source: Words, row: int, target: Words, place: int) -> None:
+    """Copy one genome."""
+    stride = row_words(shape)
+    for block in range(0, stride, shape.block):
+        store(target, place * stride + block, load(source, row * stride + block, shape.block))
+
+
+@kernel
+def copy_member(shape: RowShape, source: Group, row: int, target: Group, place: int) -> None:
+    """Copy one genome with its scores."""
+    copy_row(shape, source.rows, row, target.rows, place)
+    target.phenotypes[place], target.fitness[place] = source.phenotypes[row], source.fitness[row]
+
+
+@kernel
+def exchange(a: Group, b: Group) -> None:
+    """Swap the memory of two groups, but not their sizes."""
+    a.rows, b.rows = b.rows, a.rows
+    a.phenotypes, b.phenotypes = b.phenotypes, a.phenotypes
+    a.fitness, b.fitness = b.fitness, a.fitness
+    a.seen, b.seen = b.seen, a.seen

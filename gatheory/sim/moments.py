@@ -53,7 +53,7 @@ class _Accumulate(Step):
         for first in range(0, self.runs * points, points):
             for point in range(points):
                 mean[point] += samples[first + point] - samples[point]
-        for point in range(points):
+        for point in range(points if self.runs else 0):
             mean[point] = samples[point] + mean[point] / self.runs
         for first in range(0, self.runs * points, points):
             for point in range(points):

@@ -1,19 +1,28 @@
 """Optional measurements that look at whole populations, or at whole runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Annotated, Protocol, runtime_checkable
 
 import numpy as np
+from msgspec import Meta
 
 from gatheory.model.curves import Floats
 from gatheory.model.errors import GatheoryError
+from gatheory.model.experiment import Experiment
+from gatheory.model.record import Flag, Real, checked
 from gatheory.sim.runs import Runs
 
 # A curve's name, its axis, and its values as runs by points.
 Samples = Iterator[tuple[str, Floats, Floats]]
 
+_Generations = Annotated[
+    tuple[int, ...], Meta(description="a list of whole numbers, such as (0, 50)")
+]
+_Bins = Annotated[int, Meta(ge=1, le=10**5, description="a whole number from 1 to 100,000")]
 
+
+@runtime_checkable
 class Observer(Protocol):
     """Turns runs into further curves, which `simulate` averages like the others."""
 
@@ -25,11 +34,60 @@ class Observer(Protocol):
         """Yield each curve's name, axis and values per run."""
 
 
+def kept_generations(experiment: Experiment, observers: Sequence[Observer]) -> tuple[int, ...]:
+    """Return the generations whose populations some observer reads."""
+    if not (isinstance(observers, Sequence) and all(_is_observer(each) for each in observers)):
+        raise GatheoryError(
+            f"observe must be a list of Histogram(...) or AlleleMeans(...); got {observers!r}. "
+            "For any other function of the curves, use gt.run"
+        )
+    keep = tuple(sorted({generation for each in observers for generation in each.generations}))
+    for generation in keep:
+        if generation not in range(experiment.generations + 1):
+            raise GatheoryError(
+                f"an observed generation must be from 0 to {experiment.generations}; "
+                f"got {generation!r}"
+            )
+    return keep
+
+
+def _is_observer(candidate: object) -> bool:
+    return isinstance(candidate, Observer) and not isinstance(candidate, type)
+
+
+def observed(
+    runs: Runs, observers: Sequence[Observer]
+) -> tuple[dict[str, Floats], dict[str, Floats]]:
+    """Return the axes of the observers' curves, and their values as runs by points."""
+    axes, curves = {}, {}
+    for observer in observers:
+        for name, axis, values in observer.measure(runs):
+            if name in runs or name in curves:
+                raise GatheoryError(
+                    f"two curves are named {name!r}; observe the second, {observer!r}, in another "
+                    "call with the same seed, which repeats the same runs"
+                )
+            if np.shape(values) != (len(runs.rows), len(axis)):
+                raise GatheoryError(
+                    f"{name} must be {len(runs.rows)} runs by {len(axis)} points; got shape "
+                    f"{np.shape(values)}"
+                )
+            axes[name], curves[name] = axis, values
+    return axes, curves
+
+
+def _settle(observer: "Histogram | AlleleMeans") -> None:
+    generations = checked("generations", observer.generations, _Generations)
+    object.__setattr__(observer, "generations", tuple(dict.fromkeys(generations)))
+    object.__setattr__(observer, "bins", checked("bins", observer.bins, _Bins))
+
+
 @dataclass(frozen=True)
 class Histogram:
     """The phenotype density in `bins` equal bins from `low` to `high`: curves `density_<g>`.
 
-    If `centred`, phenotypes are measured from the mean of their own population.
+    Phenotypes are in the units of k1. If `centred`, they are measured from the mean of their
+    own population.
     """
 
     generations: tuple[int, ...]
@@ -39,8 +97,10 @@ class Histogram:
     centred: bool = False
 
     def __post_init__(self) -> None:
-        if not (self.low < self.high and self.bins >= 1):
-            raise GatheoryError(f"a histogram needs low below high and a bin or more; got {self}")
+        _settle(self)
+        checked("centred", self.centred, Flag)
+        if not checked("low", self.low, Real) < checked("high", self.high, Real):
+            raise GatheoryError(f"low must be below high; got {self.low} and {self.high}")
 
     def measure(self, runs: Runs) -> Samples:
         width = (self.high - self.low) / self.bins
@@ -49,7 +109,11 @@ class Histogram:
             phenotypes = runs.phenotypes(generation)
             if self.centred:
                 phenotypes = phenotypes - phenotypes.mean(1, keepdims=True)
-            counts = _sum_by_bin((phenotypes - self.low) / width, 1.0, self.bins)
+            # As in NumPy, the last bin holds its upper edge: the optimum often lies there.
+            places = np.where(
+                phenotypes == self.high, self.bins - 1, (phenotypes - self.low) / width
+            )
+            counts = _sum_by_bin(places, 1.0, self.bins)
             yield f"density_{generation}", centres, counts / (width * phenotypes.shape[1])
 
 
@@ -63,6 +127,9 @@ class AlleleMeans:
 
     generations: tuple[int, ...]
     bins: int = 10
+
+    def __post_init__(self) -> None:
+        _settle(self)
 
     def measure(self, runs: Runs) -> Samples:
         if getattr(runs.experiment.problem, "weights", ()) is not None:

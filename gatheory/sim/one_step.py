@@ -12,8 +12,8 @@ from gatheory.model.experiment import Experiment
 from gatheory.sim import compiler
 from gatheory.sim.compiler import Program, Steps, perform
 from gatheory.sim.generations import new_world, stream_key
-from gatheory.sim.layout import World
-from gatheory.sim.stages import record, score, select
+from gatheory.sim.layout import Parents, World
+from gatheory.sim.stages import evaluate, record, score, select
 from gatheory.sim.streams import seed_stream
 from gatheory.sim.vector.arrays import (
     Indices,
@@ -41,24 +41,23 @@ def select_once(experiment: Experiment, phenotypes: Floats, beta: float, seed: i
     (runs, size), problem = phenotypes.shape, experiment.problem
     if size != experiment.genomes:
         raise GatheoryError(f"each row must hold {experiment.genomes} phenotypes; got {size}")
-    world = new_world(experiment)
-    if isinstance(problem, problems.Perceptron):
-        if not np.all(np.abs(phenotypes) <= problem.length):
-            raise GatheoryError(f"a perceptron's phenotypes must lie within +-{problem.length}")
-        world.clock.batch = problem.batch or 0
+    if isinstance(problem, problems.Perceptron) and not np.all(
+        np.abs(phenotypes) <= problem.length
+    ):
+        raise GatheoryError(f"a perceptron's phenotypes must lie within +-{problem.length}")
+    world, picked = new_world(experiment), Parents(1, 1, zeros(size, np.uint32))
+    weighing, picking = select.plan(experiment, world, picked, beta)
     measured, parents = np.empty((runs, 5)), np.empty((runs, size), np.uint32)
     seen, weights = np.empty((runs, experiment.population)), np.empty((runs, size))
     steps = [
         *score.plan(experiment, world).fitness(world.population),
-        record.Cumulants(world, 1, record.Sheet(measured, 1, 5), k1=0, best=4),
-        *select.evaluate(experiment, world, world.population),
-        *select.weigh(experiment, world, beta),
-        *select.pick(experiment, world, size),
+        record.Cumulants(world, 1, record.Sheet(measured, 5, 0), k1=0, best=4),
+        *evaluate.plan(experiment, world, world.population),
+        *(weighing or select.weigh(experiment, world, beta)),  # Some picks need no weights.
+        *picking,
     ]
     given, key = np.ascontiguousarray(phenotypes, float), stream_key(experiment, seed)
-    Program(
-        _Repeat(world, key, zeros(256, np.uint64), runs, given, steps, seen, weights, parents)
-    ).run()
+    Program(_Repeat(world, key, runs, given, steps, picked, seen, weights, parents)).run()
     return Step(measured[:, :4], measured[:, 4], seen, weights, parents)
 
 
@@ -66,17 +65,17 @@ def select_once(experiment: Experiment, phenotypes: Floats, beta: float, seed: i
 class _Repeat(compiler.Step):
     world: World
     key: Words
-    scratch: Words
     runs: int
     phenotypes: Floats
     steps: Steps
+    picked: Parents
     seen: Floats
     probabilities: Floats
     parents: Indices
 
     def run(self) -> None:
         world, population = self.world, self.world.population
-        seed_stream(world.stream, self.key, 0, self.scratch)
+        seed_stream(world.stream, self.key, 0)
         for run in range(self.runs):
             world.clock.run, first = run, run * population.size
             for index in range(population.size):
@@ -86,6 +85,6 @@ class _Repeat(compiler.Step):
             scale = 1 / sum_of(world.weights, population.size)
             for index in range(population.size):
                 self.probabilities[first + index] = world.weights[index] * scale
-                self.parents[first + index] = world.parents[index]
+                self.parents[first + index] = self.picked.indices[index]
             for index in range(world.individuals):
                 self.seen[run * world.individuals + index] = population.seen[index]

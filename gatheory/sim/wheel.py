@@ -4,111 +4,114 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gatheory.model.curves import Floats
-from gatheory.sim.compiler import Step, kernel
-from gatheory.sim.layout import World
-from gatheory.sim.streams import (
-    fill_halves,
-    next_word,
-    shuffle,
-)
-from gatheory.sim.vector.arrays import (
-    LANES,
-    Indices,
-    Words,
-    sum_of,
-)
-from gatheory.sim.vector.lanes import (
-    below,
-    convert,
-    load,
-    repeat,
-    store,
-    where,
-)
+from gatheory.sim.compiler import Step, Steps, kernel
+from gatheory.sim.layout import Parents, World, parents_wanted
+from gatheory.sim.streams import fill, next_uniform, permutation
+from gatheory.sim.vector.arrays import LANES, Indices, sum_of, zeros
+from gatheory.sim.vector.primitives import convert, repeat, store
 
+_CELLS_EACH = 6  # on average
+_RUN = 16  # owners that are written at a time
 _U = np.uint64
-_SMALL_WHEEL = 32  # Up to here, comparing with every edge is quicker than building a guide.
+
+
+def roulette(world: World, parents: Parents) -> tuple[Steps, Steps]:
+    """Return the steps that lay out a wheel, and those that spin it for independent parents."""
+    size = world.population.size
+    owners = zeros((_CELLS_EACH + 1) * size, np.uint16 if size <= 2**16 else np.uint32)
+    wheel = _Wheel(owners, zeros(size, np.int64))
+    return [_LayOut(world, wheel)], [_Spin(world, wheel, parents, zeros(2 * LANES, np.uint32))]
+
+
+def universal(world: World, parents: Parents) -> Steps:
+    """Return the steps that pick parents with evenly spaced pointers, in random order."""
+    size = len(parents.indices)
+    return [_Point(world, parents, zeros(size, np.uint32), zeros(size, np.uint32))]
+
+
+@dataclass
+class _Wheel:
+    """Each member owns whole cells of 2^32 positions, but only the positions before its end.
+
+    So one look in a table finds a spin's owner. About one spin in 13 misses, and is left out.
+    """
+
+    owners: NDArray[Any]
+    ends: NDArray[np.int64]
+    cells: int = 0
+
+
+@kernel
+def _write_owner(owners: NDArray[Any], start: int, count: int, owner: Any) -> None:
+    # Writing too far is harmless and spares a branch: the next member overwrites it.
+    store(owners, start, owner)
+    while count > _RUN:
+        start, count = start + _RUN, count - _RUN
+        store(owners, start, owner)
 
 
 @dataclass(frozen=True)
-class Wheel(Step):
-    """Pick `count` parents in proportion to their weights."""
-
+class _LayOut(Step):
     world: World
-    count: int
-    universal: bool
-    spins: Indices
-    edges: Words
-    guide: Indices
+    wheel: _Wheel
 
     def run(self) -> None:
-        world, count, spins, edges = self.world, self.count, self.spins, self.edges
-        size = world.population.size
-        if self.universal:
-            spacing = _U(2**63 - 1) // _U(count)
-            pointer = next_word(world.stream) % spacing
-            for index in range(count):
-                spins[index] = (pointer + _U(index) * spacing) >> _U(31)
-            shuffle(world.stream, spins, count)
-        else:
-            fill_halves(world.stream, spins, count)
-        _find_edges(world.weights, size, edges)
-        if size <= _SMALL_WHEEL:
-            _count_edges(edges, size, spins, count, world.parents)
-            return
-        shift = _build_guide(edges, size, self.guide)
-        for index in range(count):
-            spin = _U(spins[index])
-            owner = _U(self.guide[spin >> shift])
-            owner += _U(spin >= edges[owner])  # Often needed, so done without a branch.
-            while spin >= edges[owner]:
-                owner += _U(1)
-            world.parents[index] = owner
+        weights, size = self.world.weights, self.world.population.size
+        owners, ends, cell = self.wheel.owners, self.wheel.ends, 0
+        scale = np.float32(_CELLS_EACH * size * 2.0**32 / sum_of(weights, size))
+        owner = convert(repeat(0, _RUN), owners)
+        for index in range(size):
+            positions = int(weights[index] * scale)
+            ends[index], cells = (cell << 32) + positions, (positions + (2**32 - 1)) >> 32
+            _write_owner(owners, cell, cells, owner)
+            cell, owner = cell + cells, owner + 1
+        self.wheel.cells = cell
 
 
-@kernel
-def _find_edges(weights: Floats, size: int, edges: Words) -> None:
-    """Lay the weights out on a wheel of 2^32 positions: member i owns those below `edges[i]`."""
-    scale = 2.0**62 / sum_of(weights, size)
-    for start in range(0, size, LANES):
-        store(edges, start, convert(load(weights, start, LANES) * scale, np.uint64))
-    covered = _U(2**29)
-    for index in range(size):
-        covered += edges[index]
-        edges[index] = covered >> _U(30)
-    edges[size - 1] = 2**32
+@dataclass(frozen=True)
+class _Spin(Step):
+    world: World
+    wheel: _Wheel
+    parents: Parents
+    spins: Indices
+
+    def run(self) -> None:
+        owners, ends, cells = self.wheel.owners, self.wheel.ends, self.wheel.cells
+        count, picked = parents_wanted(self.parents, self.world.brood.size), 0
+        while picked < count:
+            fill(self.world.stream, self.spins, 2 * LANES)
+            for index in range(2 * LANES):
+                position = _U(self.spins[index]) * _U(cells)
+                owner = owners[position >> _U(32)]
+                self.parents.indices[picked] = owner
+                picked += int(position < _U(ends[owner]))
 
 
-@kernel
-def _count_edges(edges: Words, size: int, spins: Indices, count: int, owners: Indices) -> None:
-    """A spin's owner is the number of edges that it has passed."""
-    for start in range(0, count, 32):
-        spun, passed = load(spins, start, 32), repeat(np.uint32(0), 32)
-        for index in range(size - 1):
-            if edges[index] >> _U(32):  # The rest have no weight, and this edge would wrap to 0.
-                break
-            passed = where(below(spun, edges[index]), passed, passed + 1)
-        store(owners, start, passed)
+@dataclass(frozen=True)
+class _Point(Step):
+    world: World
+    parents: Parents
+    picks: Indices
+    order: Indices
 
-
-@kernel
-def _build_guide(edges: Words, size: int, guide: Indices) -> Any:
-    """Cut the wheel into equal cells, and name the owner of the position just before each.
-
-    Return the shift that turns a position into its cell.
-    """
-    shift = _U(31)
-    while _U(2**32) >> shift < _U(4 * size):
-        shift -= _U(1)
-    cell, owner = _U(0), repeat(np.uint32(0), 16)
-    for index in range(size):
-        stop = edges[index] >> shift
-        # Writing too far is harmless and spares a branch: the next member overwrites it.
-        store(guide, cell + _U(1), owner)
-        while cell + _U(16) < stop:
-            cell += _U(16)
-            store(guide, cell + _U(1), owner)
-        cell, owner = stop, owner + 1
-    return shift
+    def run(self) -> None:
+        world, size = self.world, self.world.population.size
+        count, picked = parents_wanted(self.parents, world.brood.size), 0
+        scale, offset, covered = (
+            count / sum_of(world.weights, size),
+            next_uniform(world.stream),
+            0.0,
+        )
+        owner = repeat(np.uint32(0), _RUN)
+        for index in range(size):
+            covered += world.weights[index]
+            passed = min(int(covered * scale + offset), count)
+            _write_owner(self.picks, picked, passed - picked, owner)
+            picked, owner = passed, owner + 1
+        for place in range(picked, count):  # Rounding may leave the last pointer just outside.
+            self.picks[place] = self.picks[max(picked - 1, 0)] * (picked > 0)
+        permutation(world.stream, self.order, count)
+        for place in range(count):
+            self.parents.indices[place] = self.picks[self.order[place]]

@@ -1,5 +1,7 @@
 import os
 
+import gatheory as gt
+
 CALLEE = """
 from gatheory.sim.compiler import kernel
 
@@ -42,6 +44,14 @@ def test_an_edit_to_a_callee_is_never_served_from_the_cache(checkout, python):
         write_kernels(checkout, value)
         outputs.append(python("-c", CALL, cwd=checkout).stdout.split())
     assert outputs == [["20", "0"], ["20", "1"], ["2010", "0"]]
+
+
+def test_the_simulator_compiles_even_where_numba_is_switched_off(
+    python, tmp_path, experiment_file, ga
+):
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+    done = python("-m", "gatheory", "simulate", experiment_file(), "--runs", 5, env=environment)
+    assert done.stdout == gt.simulate(ga, 5).to_csv(), done.stderr
 
 
 def test_a_read_only_install_works_with_and_without_a_cache_folder(checkout, python, tmp_path):

@@ -1,68 +1,125 @@
 """Mutate: flip some of the alleles of the brood."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import assert_never
 
 import numpy as np
 
+from gatheory.model import operators
 from gatheory.model.curves import Floats
-from gatheory.model.errors import GatheoryError
 from gatheory.model.experiment import Experiment
 from gatheory.sim.compiler import Step, Steps, kernel
-from gatheory.sim.layout import TILE, World
-from gatheory.sim.streams import (
-    fill_equal_coins,
-    fill_words,
-    next_uniform,
-)
-from gatheory.sim.vector.arrays import (
-    LANES,
-    Words,
-    zeros,
-)
-from gatheory.sim.vector.lanes import (
-    below,
-    load,
-    popcount,
-    store,
-)
+from gatheory.sim.layout import Group, RowShape, World, row_words
+from gatheory.sim.masks import Pool, independent_sites, take
+from gatheory.sim.streams import TILE, advance, close_lanes, next_uniform, open_lanes, scaled
+from gatheory.sim.vector.arrays import LANES, Words, zeros
+from gatheory.sim.vector.primitives import below, load, popcount, repeat, store
 
-# Above this rate, tossing a coin for every allele is cheaper than placing each flip.
-_DENSE = 0.1
-_LOW_HALF = 0xFFFFFFFF
+# From this rate on, tossing a coin for every allele is cheaper than placing each flip.
+_DENSE = 0.06
+# In a smaller brood, the fixed cost of placing flips is worth sharing with later generations.
+_FEWEST_CHILDREN = 8
 _U = np.uint64
 
 
-def plan(experiment: Experiment, world: World) -> Steps:
-    """Return the steps that mutate `world.brood`."""
-    rate, scratch = experiment.mutation, zeros(max(TILE, world.stride), np.uint64)
-    if not isinstance(rate, float):
-        raise GatheoryError(f"the simulator has no kernel for {rate!r}")
-    if rate >= _DENSE:
-        return [Toss(world, rate, scratch, zeros(64, float))]
-    if rate == 0:
-        return []
-    counts = _toggle_counts(world.length * experiment.children, rate)
-    return [Toggle(world, counts, len(counts), scratch)]
+def plan(experiment: Experiment, world: World, *, whole_brood: bool) -> Steps:
+    """Return the steps that mutate `world.brood`, which may be only part of a `whole_brood`."""
+    mutation, children = experiment.mutation_operator, experiment.children
+
+    def masked(source: Callable[[Group], Steps]) -> Steps:
+        return [Flip(world, world.shape, Pool.of(world, children, mutation.probability, source))]
+
+    match mutation:
+        case operators.Flips(flips=flips):
+            return masked(lambda masks: [Clear(world, masks), Choose(world, masks, flips)])
+        case operators.BitFlip(flip_rate=0):
+            return []
+        case operators.BitFlip(flip_rate=rate) if rate >= _DENSE:
+            return masked(partial(independent_sites, world, rate))
+        case operators.BitFlip(flip_rate=rate):
+            if whole_brood and mutation.probability == 1 and children >= _FEWEST_CHILDREN:
+                return [_toggle(world, rate, world.brood, world.stride)]
+            return masked(
+                lambda masks: [Clear(world, masks), _toggle(world, rate, masks, world.words)]
+            )
+        case _:
+            assert_never(mutation)
 
 
 @dataclass(frozen=True)
-class Toss(Step):
-    """Toss a coin for each allele."""
+class Flip(Step):
+    """Flip the sites of a mask in each child."""
 
     world: World
-    rate: float
-    masks: Words
-    chances: Floats
+    shape: RowShape
+    pool: Pool
 
     def run(self) -> None:
-        world, rows = self.world, self.world.brood.rows
-        for row in range(0, world.brood.size * world.stride, world.stride):
-            fill_equal_coins(world.stream, self.rate, self.chances, self.masks, world.words)
-            for block in range(0, world.stride, LANES):
-                flips = load(self.masks, block, LANES) & load(world.sites, block, LANES)
-                store(rows, row + block, load(rows, row + block, LANES) ^ flips)
+        world, block, stride, child = self.world, self.shape.block, row_words(self.shape), 0
+        children, masks, active = world.brood.rows, self.pool.masks.rows, self.pool.active
+        while child < world.brood.size:
+            first, count = take(self.pool, world, world.brood.size - child)
+            for mask in range(first, first + count):
+                for at in range(0, stride, block):
+                    flips = load(masks, mask * world.words + at, block) & load(
+                        world.sites, at, block
+                    )
+                    alleles = load(children, child * stride + at, block)
+                    store(children, child * stride + at, alleles ^ (flips & active[mask]))
+                child += 1
+
+
+@dataclass(frozen=True)
+class Clear(Step):
+    """Empty some masks."""
+
+    world: World
+    masks: Group
+
+    def run(self) -> None:
+        masks = self.masks.rows
+        for start in range(0, self.masks.size * self.world.words, LANES):
+            store(masks, start, repeat(_U(0), LANES))
+
+
+@dataclass(frozen=True)
+class Choose(Step):
+    """Put so many distinct sites in each empty mask, by Floyd's method."""
+
+    world: World
+    masks: Group
+    flips: int
+
+    def run(self) -> None:
+        world, masks = self.world, self.masks.rows
+        for mask in range(0, self.masks.size * world.words, world.words):
+            for last in range(world.length - self.flips, world.length):
+                site = int(next_uniform(world.stream) * (last + 1))
+                if masks[mask + (site >> 6)] >> _U(site & 63) & _U(1):
+                    site = last
+                masks[mask + (site >> 6)] |= _U(1) << _U(site & 63)
+
+
+def _toggle(world: World, rate: float, group: Group, spacing: int) -> Step:
+    least, cumulated = _toggle_counts(world.length * group.size, rate)
+    return Toggle(world, group, spacing, least, cumulated, len(cumulated), zeros(TILE, np.uint64))
+
+
+@lru_cache(maxsize=2)
+def _toggle_counts(alleles: int, rate: float) -> tuple[int, Floats]:
+    """Return the least number of toggles, and 2^k cumulated chances from there on.
+
+    A site toggled a Poisson(m) number of times ends up flipped with chance (1 - e^-2m) / 2.
+    """
+    mean = -alleles * math.log1p(-2 * rate) / 2
+    reach = 9 * math.sqrt(mean) + 20  # The tails beyond hold less than 1e-17.
+    least = max(0, int(mean - reach))
+    ratios = mean / (least + np.arange(1, 1 << int(2 * reach).bit_length()))
+    cumulated = np.cumsum(np.append(1, np.cumprod(ratios)))
+    return least, cumulated / cumulated[-1]
 
 
 @dataclass(frozen=True)
@@ -70,42 +127,33 @@ class Toggle(Step):
     """Toggle at uniformly random places. A Poisson number of them flips alleles independently."""
 
     world: World
-    counts: Floats  # the least number of toggles, then the 2^k cumulated chances from there on
+    group: Group
+    spacing: int  # words from one row to the next
+    least: int
+    cumulated: Floats
     entries: int
     places: Words
 
     def run(self) -> None:
-        world, places, rows = self.world, self.places, self.world.brood.rows
-        toggles = _draw_count(world.stream, self.counts, self.entries)
+        world, places, rows, size = self.world, self.places, self.group.rows, self.group.size
+        toggles = self.least + _invert(self.cumulated, self.entries, next_uniform(world.stream))
         for done in range(0, toggles, TILE):
-            count = min(TILE, toggles - done)
-            fill_words(world.stream, places, count)
+            count, state = min(TILE, toggles - done), open_lanes(world.stream)
             for start in range(0, count, LANES):
-                draws = load(places, start, LANES)
-                members = ((draws >> 32) * np.uint32(world.brood.size)) >> 32
-                sites = ((draws & _LOW_HALF) * np.uint32(world.length)) >> 32
-                store(places, start, members * np.uint32(64 * world.stride) + sites)
+                draws, state = advance(state)
+                firsts = scaled(draws >> 32, size) * np.uint32(64 * self.spacing)
+                store(places, start, firsts + scaled(draws, world.length))
+            close_lanes(world.stream, state)
             for index in range(count):
                 place = places[index]
                 rows[place >> _U(6)] ^= _U(1) << (place & _U(63))
 
 
 @kernel
-def _draw_count(stream: Words, table: Floats, entries: int) -> int:
-    """Invert a distribution. The table starts with its least count, then come 2^k cumulated."""
-    draw, count, step = next_uniform(stream), 0, entries >> 1
-    while step >= 64:
-        count += step * (table[_U(count + step)] <= draw)
+def _invert(cumulated: Floats, entries: int, draw: float) -> int:
+    """Return how many of 2^k ascending chances are below a draw."""
+    count, step = 0, entries >> 1
+    while step >= 32:
+        count += step * (cumulated[count + step - 1] < draw)
         step >>= 1
-    return int(table[0]) + count + popcount(below(load(table, count + 1, 64), draw))
-
-
-@lru_cache(maxsize=2)
-def _toggle_counts(alleles: int, rate: float) -> Floats:
-    """A site toggled a Poisson(m) number of times ends up flipped with chance (1 - e^-2m) / 2."""
-    mean = -alleles * math.log1p(-2 * rate) / 2
-    reach = 9 * math.sqrt(mean) + 20  # The tails beyond hold less than 1e-17.
-    counts = max(0, int(mean - reach)) + np.arange(1 << int(2 * reach).bit_length())
-    log_chances = np.append(0, np.cumsum(math.log(mean) - np.log(counts[1:])))
-    cumulated = np.cumsum(np.exp(log_chances - log_chances.max()))
-    return np.append(counts[0], cumulated / cumulated[-1])
+    return count + popcount(below(load(cumulated, count, 32), draw))

@@ -6,26 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gatheory.model import problems, schedules
+from gatheory.model import operators, problems, schedules
 from gatheory.model.curves import Floats
 from gatheory.model.experiment import Experiment
 from gatheory.sim.compiler import Step, Steps, kernel
-from gatheory.sim.layout import ROW_GROUP, Clock, World, pack
-from gatheory.sim.vector.arrays import (
-    LANES,
-    Words,
-    highest,
-    split,
-    sum_of,
-    zeros,
-)
-from gatheory.sim.vector.lanes import (
-    load,
-    popcount,
-    repeat,
-    store,
-    total,
-)
+from gatheory.sim.layout import ROW_GROUP, Clock, Group, RowShape, World, pack, row_words
+from gatheory.sim.vector.arrays import LANES, Words, highest, last_lanes, sum_of, zeros
+from gatheory.sim.vector.primitives import load, popcount, repeat, store, total
 
 kernel(schedules.optimal_batch)
 kernel(schedules.scheduled_batch)
@@ -33,48 +20,95 @@ kernel(schedules.scheduled_batch)
 
 @dataclass(frozen=True)
 class Sheet:
-    """Where statistics go: runs by generations by `Experiment.statistics`."""
+    """Where statistics go: a column for each, and these steps between runs and generations."""
 
     rows: Floats
-    generations: int
-    width: int
+    per_run: int
+    per_generation: int
 
 
 @kernel
 def _write(sheet: Sheet, clock: Clock, column: int, value: float) -> None:
-    sheet.rows[(clock.run * sheet.generations + clock.generation) * sheet.width + column] = value
+    if column >= 0:  # A population of one has no correlations.
+        sheet.rows[clock.run * sheet.per_run + clock.generation * sheet.per_generation + column] = (
+            value
+        )
 
 
 def plan(experiment: Experiment, world: World, rows: Floats) -> Steps:
-    """Return the steps that write each of the experiment's statistics to `rows`."""
-    problem, sheet = experiment.problem, Sheet(rows, *rows.shape[1:])
-    column, digits = experiment.statistics.index, max(4, experiment.genomes.bit_length())
-    counts = SiteCounts(digits, zeros(digits * world.stride, np.uint64))
-    unit = problem.length if isinstance(problem, problems.Perceptron) else 1
-    steps = [
-        Cumulants(world, unit, sheet, column("k1"), column("best")),
-        Correlation(world, counts, sheet, column("q")),
-    ]
-    if isinstance(problem, problems.Perceptron):
-        world.clock.batch = problem.batch or 0
-        if matched := problem.match_population:
-            strength, ratio = (
-                getattr(experiment.selection, "strength", 0),
-                experiment.population / matched,
-            )
-            steps.append(Batch(world, strength, ratio, sheet, column("batch")))
+    """Return the steps that fill `rows`, as runs by generations by `experiment.statistics`."""
+    _, generations, width = rows.shape
+    problem, sheet = experiment.problem, Sheet(rows, generations * width, width)
+    column = {name: index for index, name in enumerate(experiment.statistics)}
+    digits = max(4, experiment.genomes.bit_length())
+    counts = SiteCounts(world.shape, digits, zeros(digits * world.stride, np.uint64))
+    steps = _for_schedules(experiment, world, sheet)
+    if "q" in column or "O" in column:
+        steps.append(Correlation(world, counts, sheet, column.get("q", -1)))
     if isinstance(problem, problems.Diploid):
         sites = problem.dominant_sites
         marked = Marked(
             counts, -1 if sites is None else sites, pack(np.arange(problem.length) < (sites or 0))
         )
-        steps.append(Dominance(world, marked, sheet, *map(column, ("H", "Q", "mean_fitness"))))
+        steps.append(
+            Dominance(world, marked, sheet, column["H"], column["Q"], column["mean_fitness"])
+        )
     if isinstance(problem, problems.Switching):
         marked = Marked(
             counts, problem.flip_count, pack(np.arange(problem.length) < problem.flip_count)
         )
-        steps.append(Switched(world, marked, problem.flip_at, sheet, column("O"), column("Q")))
+        steps.append(
+            Switched(world, marked, problem.flip_at, sheet, column["O"], column.get("Q", -1))
+        )
     return steps
+
+
+def until(experiment: Experiment, world: World, target: float, hits: Floats) -> Steps:
+    """Return steps that end each run at the `target`, and note its generation and evaluations."""
+    scheduled = (
+        isinstance(experiment.selection, operators.Boltzmann) or experiment.noise.relative_variance
+    )
+    unread = Sheet(zeros(len(experiment.statistics), float), 0, 0)
+    reached = Reached(world, target, unit_of(experiment), hits, np.zeros(1))
+    return [*_for_schedules(experiment, world, unread), reached] if scheduled else [reached]
+
+
+def _for_schedules(experiment: Experiment, world: World, sheet: Sheet) -> Steps:
+    """Return the steps whose results the GA itself may depend on."""
+    column = experiment.statistics.index
+    steps: Steps = [Cumulants(world, unit_of(experiment), sheet, column("k1"), column("best"))]
+    if matched := experiment.match_population:
+        assert isinstance(experiment.selection, operators.Boltzmann)
+        strength, ratio = experiment.selection.strength, experiment.population / matched
+        steps.append(Batch(world, strength, ratio, sheet, column("batch")))
+    return steps
+
+
+def unit_of(experiment: Experiment) -> int:
+    """Return what phenotypes are divided by. A perceptron's is held as N times its overlap."""
+    return experiment.problem.length if isinstance(experiment.problem, problems.Perceptron) else 1
+
+
+@dataclass(frozen=True)
+class Reached(Step):
+    """End the run if its best fitness has reached the target."""
+
+    world: World
+    target: float
+    unit: float
+    hits: Floats  # by run: the generation, and the evaluations so far
+    evaluations: Floats
+
+    def run(self) -> None:
+        world, clock = self.world, self.world.clock
+        born = world.individuals if world.individuals < world.population.size else world.brood.size
+        self.evaluations[0] = self.evaluations[0] + born if clock.generation else world.individuals
+        if highest(world.population.fitness, world.individuals) / self.unit >= self.target:
+            self.hits[2 * clock.run], self.hits[2 * clock.run + 1] = (
+                clock.generation,
+                self.evaluations[0],
+            )
+            clock.finished = True
 
 
 @dataclass(frozen=True)
@@ -88,15 +122,18 @@ class Cumulants(Step):
     best: int
 
     def run(self) -> None:
-        population, clock, unit = self.world.population, self.world.clock, self.unit
+        population, clock, scale = self.world.population, self.world.clock, 1 / self.unit
         k1, k2, k3, k4 = cumulants(population.phenotypes, population.size)
-        clock.k1, clock.k2 = k1 / unit, k2 / (unit * unit)
+        clock.k1, clock.k2 = k1 / self.unit, k2 * (scale * scale)
         _write(self.sheet, clock, self.k1, clock.k1)
         _write(self.sheet, clock, self.k1 + 1, clock.k2)
-        _write(self.sheet, clock, self.k1 + 2, k3 / (unit * unit * unit))
-        _write(self.sheet, clock, self.k1 + 3, k4 / (unit * unit * unit * unit))
+        _write(self.sheet, clock, self.k1 + 2, k3 * (scale * scale * scale))
+        _write(self.sheet, clock, self.k1 + 3, k4 * (scale * scale * scale * scale))
         _write(
-            self.sheet, clock, self.best, highest(population.fitness, self.world.individuals) / unit
+            self.sheet,
+            clock,
+            self.best,
+            highest(population.fitness, self.world.individuals) / self.unit,
         )
 
 
@@ -122,6 +159,7 @@ class Batch(Step):
 class SiteCounts:
     """The number of +1 alleles at every site. Row j of `planes` has digit j of all the counts."""
 
+    shape: RowShape
     digits: int
     planes: Words
 
@@ -137,8 +175,8 @@ class Correlation(Step):
 
     def run(self) -> None:
         world = self.world
-        count_sites(world, self.counts)
-        _, correlation = site_sums(world, self.counts, world.sites, world.length)
+        count_sites(world.population, self.counts)
+        _, correlation = site_sums(world.population.size, self.counts, world.sites, world.length)
         _write(self.sheet, world.clock, self.q, correlation / world.length)
 
 
@@ -154,10 +192,12 @@ class Marked:
 @kernel
 def _signed_sums(world: World, marked: Marked) -> tuple[float, float, float, float]:
     """Return the sums of `site_sums` over all sites, then with signs."""
-    alleles, correlation = site_sums(world, marked.counts, world.sites, world.length)
+    alleles, correlation = site_sums(
+        world.population.size, marked.counts, world.sites, world.length
+    )
     if marked.count < 0:
         return alleles, correlation, 0.0, 0.0
-    part = site_sums(world, marked.counts, marked.sites, marked.count)
+    part = site_sums(world.population.size, marked.counts, marked.sites, marked.count)
     return alleles, correlation, 2 * part[0] - alleles, 2 * part[1] - correlation
 
 
@@ -208,7 +248,7 @@ class Keep(Step):
     slots: NDArray[np.int64]  # by generation, or -1
     kept: int
     populations: Words
-    phenotypes: Floats
+    scores: Floats
     weighted_sites: int
     site_weights: Floats
     kept_weights: Floats
@@ -221,7 +261,8 @@ class Keep(Step):
         for word in range(population.size * self.world.stride):
             self.populations[first * self.world.stride + word] = population.rows[word]
         for index in range(population.size):
-            self.phenotypes[first + index] = population.phenotypes[index]
+            self.scores[2 * first + index] = population.phenotypes[index]
+            self.scores[2 * first + population.size + index] = population.fitness[index]
         for site in range(self.weighted_sites):
             self.kept_weights[clock.run * self.weighted_sites + site] = self.site_weights[site]
 
@@ -237,7 +278,7 @@ def cumulants(values: Floats, count: int) -> tuple[float, float, float, float]:
     """Return the first four cumulants, dividing by P as in (2.3)."""
     # Measured from a member, the powers stay small and a converged population gives exact zeros.
     origin = values[0]
-    end, last = split(values, count, origin)
+    end, last = last_lanes(values, count, origin)
     s1, s2, s3, s4 = _powers(last - origin)
     for start in range(0, end, LANES):
         x1, x2, x3, x4 = _powers(load(values, start, LANES) - origin)
@@ -257,68 +298,66 @@ def _add(low: Any, a: Any, b: Any) -> Any:
 
 
 @kernel
-def _add_four_rows(ones: Any, twos: Any, population: Words, at: int, stride: int) -> Any:
-    ones, first = _add(ones, load(population, at, LANES), load(population, at + stride, LANES))
-    at += 2 * stride
-    ones, second = _add(ones, load(population, at, LANES), load(population, at + stride, LANES))
+def _add_four_rows(ones: Any, twos: Any, rows: Words, at: int, stride: int) -> Any:
+    ones, first = _add(ones, load(rows, at, ones), load(rows, at + stride, ones))
+    ones, second = _add(ones, load(rows, at + 2 * stride, ones), load(rows, at + 3 * stride, ones))
     twos, fours = _add(twos, first, second)
     return ones, twos, fours
 
 
 @kernel
-def count_sites(world: World, counts: SiteCounts) -> None:
+def count_sites(population: Group, counts: SiteCounts) -> None:
     """Count the +1 alleles at every site.
 
-    Carry-save adders (Harley and Seal) do
-    this in about two operations per vector of sites.
+    Carry-save adders (Harley and Seal) do this in about five operations per vector of sites.
     """
-    stride, population, digits, planes = (
-        world.stride,
-        world.population.rows,
-        counts.digits,
+    rows, planes, stride, block = (
+        population.rows,
         counts.planes,
+        row_words(counts.shape),
+        counts.shape.block,
     )
-    for at in range(0, digits * stride, LANES):
-        store(planes, at, repeat(np.uint64(0), LANES))
-    for row in range(0, world.population.size * stride, ROW_GROUP * stride):
-        for block in range(0, stride, LANES):
-            at = row + block
-            ones, twos = load(planes, block, LANES), load(planes, stride + block, LANES)
-            ones, twos, a = _add_four_rows(ones, twos, population, at, stride)
-            ones, twos, b = _add_four_rows(ones, twos, population, at + 4 * stride, stride)
-            fours, first = _add(load(planes, 2 * stride + block, LANES), a, b)
-            ones, twos, a = _add_four_rows(ones, twos, population, at + 8 * stride, stride)
-            ones, twos, b = _add_four_rows(ones, twos, population, at + 12 * stride, stride)
-            fours, second = _add(fours, a, b)
-            eights, carry = _add(load(planes, 3 * stride + block, LANES), first, second)
-            store(planes, block, ones)
-            store(planes, stride + block, twos)
-            store(planes, 2 * stride + block, fours)
-            store(planes, 3 * stride + block, eights)
-            for digit in range(4, digits):
-                plane = load(planes, digit * stride + block, LANES)
-                store(planes, digit * stride + block, plane ^ carry)
+    for at in range(0, counts.digits * stride, block):
+        store(planes, at, repeat(np.uint64(0), block))
+    for row in range(0, population.size * stride, ROW_GROUP * stride):
+        for first in range(0, stride, block):
+            at = row + first
+            ones, twos = load(planes, first, block), load(planes, stride + first, block)
+            ones, twos, a = _add_four_rows(ones, twos, rows, at, stride)
+            ones, twos, b = _add_four_rows(ones, twos, rows, at + 4 * stride, stride)
+            fours, early = _add(load(planes, 2 * stride + first, block), a, b)
+            ones, twos, a = _add_four_rows(ones, twos, rows, at + 8 * stride, stride)
+            ones, twos, b = _add_four_rows(ones, twos, rows, at + 12 * stride, stride)
+            fours, late = _add(fours, a, b)
+            eights, carry = _add(load(planes, 3 * stride + first, block), early, late)
+            store(planes, first, ones)
+            store(planes, stride + first, twos)
+            store(planes, 2 * stride + first, fours)
+            store(planes, 3 * stride + first, eights)
+            for digit in range(4, counts.digits):
+                plane = load(planes, digit * stride + first, block)
+                store(planes, digit * stride + first, plane ^ carry)
                 carry = carry & plane
 
 
 @kernel
-def site_sums(world: World, counted: SiteCounts, chosen: Words, sites: int) -> tuple[float, float]:
+def site_sums(size: int, counts: SiteCounts, chosen: Words, sites: int) -> tuple[float, float]:
     """Sum over the `sites` that are set in `chosen`: the mean allele, and the correlation.
 
     The correlation is over distinct pairs, (2.14). It needs the counts only through their
     squares, which are sums over pairs of digits, so no count is ever unpacked.
     """
-    digits, planes = counted.digits, counted.planes
-    counts = squares = repeat(np.uint64(0), LANES)
-    for block in range(0, world.stride, LANES):
-        for j in range(digits):
-            plane = load(planes, j * world.stride + block, LANES) & load(chosen, block, LANES)
+    planes, stride, block = counts.planes, row_words(counts.shape), counts.shape.block
+    sums = squares = repeat(np.uint64(0), block)
+    for first in range(0, stride, block):
+        for j in range(counts.digits):
+            plane = load(planes, j * stride + first, block) & load(chosen, first, block)
             ones = popcount(plane)
             products = ones << j
             for k in range(j):
-                both = popcount(plane & load(planes, k * world.stride + block, LANES))
+                both = popcount(plane & load(planes, k * stride + first, block))
                 products = products + (both << (k + 1))
-            counts, squares = counts + (ones << j), squares + (products << j)
-    size, plus = world.population.size, total(counts)
+            sums, squares = sums + (ones << j), squares + (products << j)
+    plus = total(sums)
     differing_pairs = 2 * (size * plus - total(squares))
     return (2 * plus - sites * size) / size, sites - 2 * differing_pairs / (size * (size - 1))

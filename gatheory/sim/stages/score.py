@@ -2,38 +2,38 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple, assert_never
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gatheory.model import problems
 from gatheory.model.curves import Floats
-from gatheory.model.errors import GatheoryError
-from gatheory.model.experiment import Experiment, Noise
+from gatheory.model.experiment import Experiment
 from gatheory.sim.compiler import Step, Steps, kernel
-from gatheory.sim.layout import Group, World, empty_rows, pack
-from gatheory.sim.streams import (
-    next_word,
-)
-from gatheory.sim.vector.arrays import (
-    LANES,
-    Words,
-    round_up,
-    sum_of,
-    zeros,
-)
-from gatheory.sim.vector.lanes import (
+from gatheory.sim.layout import Group, RowShape, World, empty_rows, pack, row_words
+from gatheory.sim.stages import evaluate
+from gatheory.sim.stages.custom import users_fitness
+from gatheory.sim.streams import next_word
+from gatheory.sim.structs import Constant
+from gatheory.sim.vector.arrays import LANES, Words, round_up, zeros
+from gatheory.sim.vector.primitives import (
+    below,
     convert,
     load,
     maximum,
     minimum,
+    numbered,
     popcount,
     repeat,
     store,
     total,
-    unzip,
     where,
 )
+
+# Up to here, sums of weights are tabulated for each byte of a genome. Beyond, for each half byte.
+_LONGEST_BY_BYTES = 2**14
+_U = np.uint64
 
 
 @dataclass(frozen=True)
@@ -54,139 +54,220 @@ class Scoring(NamedTuple):
     fitness: Callable[[Group], Steps]
     site_weights: Floats
     patterns: Patterns
+    changes: bool = False  # from one generation to the next, so that survivors need scoring again
 
     def steps(self, group: Group) -> Steps:
         """Return the steps that score a group."""
         return [*self.phenotypes(group), *self.fitness(group)]
 
 
-def new_group(experiment: Experiment) -> Group:
+def new_group(experiment: Experiment, size: int) -> Group:
     """Return an empty group, with an array for each score that the experiment tells apart."""
-    problem, size = experiment.problem, experiment.genomes
-    phenotypes = fitness = zeros(size, float)
+    problem, room = experiment.problem, max(experiment.genomes, experiment.children)
+    phenotypes = fitness = zeros(room, float)
     if isinstance(problem, problems.SubsetSum | problems.Storage | problems.Diploid):
-        fitness = zeros(size, float)
-    noisy = experiment.noise != Noise() or isinstance(problem, problems.Perceptron)
-    seen = zeros(size, float) if noisy else fitness
-    return Group(size, empty_rows(size, problem.length), phenotypes, fitness, seen)
+        fitness = zeros(room, float)
+    seen = fitness if evaluate.is_exact(experiment) else zeros(room, float)
+    return Group(size, empty_rows(room, problem.length), phenotypes, fitness, seen)
 
 
 def plan(experiment: Experiment, world: World) -> Scoring:
     """Return the steps that score the experiment's problem."""
-    none = Patterns(0, 0, False, np.empty(0, np.uint64))
-    ones = Scoring([], lambda group: [Ones(world, group)], lambda group: [], np.empty(0), none)
+    shape, sites, none = (
+        world.shape,
+        np.arange(world.length),
+        Patterns(0, 0, False, np.empty(0, np.uint64)),
+    )
+
+    def scored(phenotypes: Callable[[Group], Steps]) -> Scoring:
+        return Scoring([], phenotypes, lambda group: [], np.empty(0), none)
+
+    spins = scored(lambda group: [Ones(world, shape, group, 2, -world.length)])
     match problem := experiment.problem:
-        case problems.OneMax(units="spins") | problems.Perceptron():
-            return ones
+        case problems.OneMax(units=units):
+            return {
+                "spins": spins,
+                "ones": scored(lambda group: [Ones(world, shape, group, 1, 0)]),
+            }[units]
+        case problems.Perceptron():
+            return spins
+        case problems.LeadingOnes():
+            return scored(lambda group: [LeadingOnes(world, group)])
+        case problems.Trap(block=block):
+            ends = pack(sites % block == 0), pack(sites % block == block - 1)
+            return scored(lambda group: [Traps(world, group, block, *ends)])
+        case problems.Custom(fitness=fitness):
+            return scored(lambda group: [users_fitness(fitness, world, group)])
         case problems.Paramagnet():
-            return _weighted(problem, world, ones)
+            return _weighted(problem, world, spins)
         case problems.SubsetSum(target=target):
-            weighted = _weighted(problem, world, ones)
+            weighted = _weighted(problem, world, spins)
             return weighted._replace(fitness=lambda group: [Closeness(world, group, target)])
-        case problems.Diploid(dominant_sites=sites):
-            dominant = pack(np.arange(problem.length) < (sites or 0))
-            return ones._replace(
-                fitness=lambda group: [Fuse(world, group, sites is not None, dominant)]
+        case problems.Diploid(dominant_sites=count):
+            dominant = pack(sites < (count or 0))
+            return spins._replace(
+                fitness=lambda group: [Fuse(world, group, count is not None, dominant)]
             )
         case problems.Switching(flip_at=flip_at, flip_count=count):
-            flipped = pack(np.arange(problem.length) < count)
-            return ones._replace(
-                phenotypes=lambda group: [
-                    Ones(world, group),
-                    Switch(world, group, flip_at, count, flipped),
-                ]
-            )
+            switch = flip_at, pack(sites < count)
+            return scored(lambda group: [Switch(world, group, *switch)])._replace(changes=True)
         case problems.Storage(patterns=count, error=error):
             width = round_up(count, LANES)
             patterns = Patterns(
                 count, width, error == "square", zeros(world.words * width, np.uint64)
             )
-            return ones._replace(
-                instance=[DrawPatterns(world, patterns)],
-                phenotypes=lambda group: [Errors(world, group, patterns)],
-                patterns=patterns,
-            )
-    raise GatheoryError(f"the simulator has no kernel for {problem!r}")
+            errors = scored(lambda group: [Errors(world, group, patterns)])
+            return errors._replace(instance=[DrawPatterns(world, patterns)], patterns=patterns)
+        case _:
+            assert_never(problem)
 
 
 def _weighted(
-    problem: problems.Paramagnet | problems.SubsetSum, world: World, ones: Scoring
+    problem: problems.Paramagnet | problems.SubsetSum, world: World, base: Scoring
 ) -> Scoring:
-    weights = zeros(problem.length, float)
+    weights, grid = zeros(64 * world.words, float), 2.0**-33
     if problem.weights is not None:
         # On a common grid all sums are exact, so rounding cannot split a tie between phenotypes.
         grid = np.spacing(np.abs(problem.weights).sum() or 1.0)
         weights[: problem.length] = np.round(np.array(problem.weights) / grid) * grid
-    return ones._replace(
-        instance=[DrawWeights(world, weights)] if problem.weights is None else [],
-        phenotypes=lambda group: [WeightedSum(world, group, weights)],
+    bits = 8 if problem.length <= _LONGEST_BY_BYTES else 4
+    sums = PartialSums(bits, weights, grid, zeros(64 * world.words // bits << bits, np.int64))
+    totals = zeros(max(world.population.size, world.brood.size), np.int64)
+    return base._replace(
+        instance=[Tabulate(world, sums, problem.weights is None)],
+        phenotypes=lambda group: [WeightedSum(world, group, sums, totals)],
         site_weights=weights[: problem.length],
     )
 
 
 @dataclass(frozen=True)
 class Ones(Step):
-    """The sum of the alleles."""
+    """The number of ones, times `scale`, plus `offset`."""
+
+    world: World
+    shape: RowShape
+    group: Group
+    scale: int
+    offset: int
+
+    def run(self) -> None:
+        rows, out, stride = self.group.rows, self.group.phenotypes, row_words(self.shape)
+        for index in range(self.group.size):
+            at = index * stride
+            if self.shape.block < LANES:
+                ones = (
+                    popcount(rows[at])
+                    + popcount(rows[at + 1])
+                    + popcount(rows[at + 2])
+                    + popcount(rows[at + 3])
+                )
+            else:
+                counts = repeat(_U(0), LANES)
+                for block in range(at, at + stride, LANES):
+                    counts = counts + popcount(load(rows, block, LANES))
+                ones = total(counts)
+            out[index] = ones * self.scale + self.offset
+
+
+@dataclass(frozen=True)
+class LeadingOnes(Step):
+    """The number of ones before the first zero."""
 
     world: World
     group: Group
 
     def run(self) -> None:
-        population, out, stride = self.group.rows, self.group.phenotypes, self.world.stride
-        for first in range(0, self.group.size, LANES):
-            ones = repeat(np.uint64(0), LANES)
-            for at in range(first * stride, (first + 1) * stride, LANES):
-                later = _count_four_rows(population, at + 4 * stride, stride)
-                ones = ones + _add_neighbours(_count_four_rows(population, at, stride), later)
-            store(out, first, convert(ones, np.float64) * 2.0 - self.world.length)
-
-
-@kernel
-def _add_neighbours(left: Any, right: Any) -> Any:
-    even, odd = unzip(left, right)
-    return even + odd
-
-
-@kernel
-def _count_four_rows(population: Words, at: int, stride: int) -> Any:
-    """Return the ones in a vector of each of four rows, as two partial counts per row."""
-    a, b = load(population, at, LANES), load(population, at + stride, LANES)
-    c, d = load(population, at + 2 * stride, LANES), load(population, at + 3 * stride, LANES)
-    return _add_neighbours(
-        _add_neighbours(popcount(a), popcount(b)), _add_neighbours(popcount(c), popcount(d))
-    )
+        rows, out, world = self.group.rows, self.group.phenotypes, self.world
+        for index in range(self.group.size):
+            first, word = index * world.stride, 0
+            while word < world.words - 1 and not ~rows[first + word]:
+                word += 1
+            bits = rows[first + word]
+            out[index] = 64 * word + popcount(bits & ~(bits + _U(1)))
 
 
 @dataclass(frozen=True)
-class DrawWeights(Step):
-    """Draw a weight for each site. With 32 bits each, sums are exact, whatever their order."""
+class Traps(Step):
+    """Each block scores k - 1 less its ones, and k + 1 more if it is full."""
 
     world: World
-    weights: Floats
+    group: Group
+    block: int
+    firsts: Words  # a row with the first site of each block
+    lasts: Words
 
     def run(self) -> None:
-        for site in range(self.world.length):
-            bits = np.int64(next_word(self.world.stream) >> np.uint64(32))
-            self.weights[site] = (bits + 0.5) * 2.0**-32
+        rows, out, world = self.group.rows, self.group.phenotypes, self.world
+        all_zero = world.length // self.block * (self.block - 1)
+        for index in range(self.group.size):
+            ones, full, carry = 0, 0, _U(0)
+            for word in range(world.words):
+                # One added at a block's first site carries to its last only through ones.
+                bits = rows[index * world.stride + word]
+                inner = bits & ~self.lasts[word]
+                added = inner + (self.firsts[word] | carry)
+                carry = _U(added < inner)
+                ones, full = ones + popcount(bits), full + popcount(added & bits & self.lasts[word])
+            out[index] = all_zero - ones + (self.block + 1) * full
+
+
+@dataclass(frozen=True)
+class PartialSums:
+    """For each run of so many `bits` of a genome, the phenotype of each value, in `grid` steps."""
+
+    bits: Constant
+    weights: Floats
+    grid: float
+    table: NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Tabulate(Step):
+    """Draw the weights if they are `random`, and tabulate their sums."""
+
+    world: World
+    sums: PartialSums
+    random: bool
+
+    def run(self) -> None:
+        world, sums, bits = self.world, self.sums, self.sums.bits
+        if world.clock.run and not self.random:
+            return
+        for site in range(world.length if self.random else 0):
+            sums.weights[site] = (np.int64(next_word(world.stream) >> _U(32)) + 0.5) * 2.0**-32
+        for first in range(0, world.length, bits):
+            at, all_minus = first // bits << bits, 0
+            for bit in range(bits):
+                all_minus -= int(sums.weights[first + bit] / sums.grid)
+            sums.table[at] = all_minus
+            for bit in range(bits):  # What a vector writes too far is overwritten in a later turn.
+                gain = 2 * int(sums.weights[first + bit] / sums.grid)
+                for start in range(at, at + (1 << bit), LANES):
+                    store(sums.table, start + (1 << bit), load(sums.table, start, LANES) + gain)
 
 
 @dataclass(frozen=True)
 class WeightedSum(Step):
-    """The sum of the alleles times their weights."""
+    """The sum of the alleles times their weights. Word by word, the table in use stays cached."""
 
     world: World
     group: Group
-    weights: Floats
+    sums: PartialSums
+    totals: NDArray[np.int64]
 
     def run(self) -> None:
-        world, rows, out = self.world, self.group.rows, self.group.phenotypes
-        all_minus = -sum_of(self.weights, world.length)
-        for index in range(self.group.size):
-            plus = repeat(0.0, 64)
-            for word in range(world.words):
-                bits = rows[index * world.stride + word]
-                plus = plus + where(bits, load(self.weights, 64 * word, 64), 0.0)
-            out[index] = all_minus + 2 * total(plus)
+        world, rows, size, bits = self.world, self.group.rows, self.group.size, self.sums.bits
+        for index in range(size):
+            self.totals[index] = 0
+        for word in range(world.words):
+            for index in range(size):
+                alleles, phenotype = rows[index * world.stride + word], self.totals[index]
+                for part in range(64 // bits):
+                    value = np.int64(alleles >> _U(part * bits)) & ((1 << bits) - 1)
+                    phenotype += self.sums.table[((word * (64 // bits) + part) << bits) + value]
+                self.totals[index] = phenotype
+        for index in range(size):
+            self.group.phenotypes[index] = self.totals[index] * self.sums.grid
 
 
 @dataclass(frozen=True)
@@ -213,46 +294,34 @@ class Fuse(Step):
     dominant: Words
 
     def run(self) -> None:
-        group, size, stride = self.group, self.world.individuals, self.world.stride
-        for index in range(size):
-            fitness = (group.phenotypes[index] + group.phenotypes[index + size]) * 0.5
-            if self.dominance:
-                row, other = index * stride, (index + size) * stride
-                fitness += _signed_count(stride, self.dominant, group.rows, row, other)
-            group.fitness[index] = fitness
+        world, rows, phenotypes = self.world, self.group.rows, self.group.phenotypes
+        for index in range(world.individuals):
+            mate, bonus = index + world.individuals, 0
+            for word in range(world.words if self.dominance else 0):
+                mixed = rows[index * world.stride + word] ^ rows[mate * world.stride + word]
+                bonus += 2 * popcount(mixed & self.dominant[word]) - popcount(mixed)
+            self.group.fitness[index] = (phenotypes[index] + phenotypes[mate]) * 0.5 + bonus
 
 
 @dataclass(frozen=True)
 class Switch(Step):
-    """From generation `flip_at` on, score the `flipped` sites with weight -1."""
+    """The sum of the alleles, with weight -1 on the `flipped` sites from `flip_at` on."""
 
     world: World
     group: Group
     flip_at: int
-    flip_count: int
     flipped: Words
 
     def run(self) -> None:
-        world, group = self.world, self.group
-        if world.clock.generation >= self.flip_at:
-            all_minus = 2 * self.flip_count - world.length
-            for index in range(group.size):
-                count = _signed_count(
-                    world.stride, self.flipped, group.rows, index * world.stride, -1
+        world, rows, out = self.world, self.group.rows, self.group.phenotypes
+        switched = ~_U(0) if world.clock.generation >= self.flip_at else _U(0)
+        for index in range(self.group.size):
+            ones = 0
+            for word in range(world.words):
+                ones += popcount(
+                    rows[index * world.stride + word] ^ (self.flipped[word] & switched)
                 )
-                group.phenotypes[index] = all_minus - 2 * count
-
-
-@kernel
-def _signed_count(stride: int, marked: Words, population: Words, row: int, other: int) -> int:
-    """Count the bits of a row, xor another if `other` is one: +1 where marked, else -1."""
-    count = repeat(np.uint64(0), LANES)
-    for block in range(0, stride, LANES):
-        bits = load(population, row + block, LANES)
-        if other >= 0:
-            bits = bits ^ load(population, other + block, LANES)
-        count = count + (popcount(bits & load(marked, block, LANES)) << 1) - popcount(bits)
-    return total(count)
+            out[index] = 2 * ones - world.length
 
 
 @dataclass(frozen=True)
@@ -295,7 +364,9 @@ def storage_error(world: World, patterns: Patterns, population: Words, row: int)
                 load(patterns.bits, word * patterns.width + first, LANES) ^ population[row + word]
             )
             differing = differing + popcount(bits)
-        shortfall = maximum(convert(differing, np.float64) * 2.0 - world.length, 0.0)
+        shortfall = maximum(
+            convert(convert(differing, np.int32), np.float64) * 2.0 - world.length, 0.0
+        )
         cost = shortfall * shortfall if patterns.square_error else minimum(shortfall, 1.0)
-        errors = errors + where((1 << min(LANES, patterns.count - first)) - 1, cost, 0.0)
+        errors = errors + where(below(numbered(np.int64, LANES), patterns.count - first), cost, 0.0)
     return total(errors) / (world.length if patterns.square_error else 1)

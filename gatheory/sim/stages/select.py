@@ -1,134 +1,106 @@
-"""Select: evaluate the members, weigh them, and pick parents."""
+"""Select: weigh the members by their evaluations, and pick parents."""
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import assert_never
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gatheory.model import operators, problems, schedules
 from gatheory.model.curves import Floats
 from gatheory.model.errors import GatheoryError
-from gatheory.model.experiment import Experiment, Noise
-from gatheory.model.patterns import error_probabilities
-from gatheory.sim.compiler import Step, Steps, kernel
-from gatheory.sim.layout import TILE, Group, World
-from gatheory.sim.streams import (
-    add_normals,
-    binomial,
-    shuffle,
-)
-from gatheory.sim.vector.arrays import (
-    LANES,
-    Indices,
-    Words,
-    highest,
-    zeros,
-)
-from gatheory.sim.vector.lanes import (
+from gatheory.model.experiment import Experiment
+from gatheory.sim import wheel
+from gatheory.sim.compiler import Step, Steps, halt, kernel
+from gatheory.sim.layout import Parents, World, parents_wanted
+from gatheory.sim.streams import advance, close_lanes, open_lanes, permutation
+from gatheory.sim.vector.arrays import LANES, Indices, highest, lowest, zeros
+from gatheory.sim.vector.functions import exp2
+from gatheory.sim.vector.primitives import (
     below,
-    equal,
+    convert,
+    gather,
     load,
     maximum,
-    multiply_add,
-    popcount,
+    multiply_high,
     reinterpret,
     repeat,
     store,
+    where,
 )
-from gatheory.sim.wheel import Wheel
+from gatheory.sim.vector.sorting import Sorter, sort
 
-_TAYLOR = tuple(1 / math.factorial(power) for power in range(9, -1, -1))
-_ROUNDER = 1.5 * 2.0**52  # Adding this leaves the nearest integer in the lowest bits.
-_U = np.uint64
-
+# Larger tournaments are quicker from the chances of each rank than from their entrants.
+_MOST_ENTRANTS = 6
+_AT_ONCE = 2 * LANES  # tournaments, from one vector of random words
+_FIXED, _DIRECTIONAL, _STABILIZING, _PERCEPTRON = range(4)
 
 kernel(schedules.directional_beta)
 kernel(schedules.stabilizing_beta)
 kernel(schedules.perceptron_beta)
-_FIXED, _DIRECTIONAL, _STABILIZING, _PERCEPTRON = range(4)
 
 
-def evaluate(experiment: Experiment, world: World, group: Group) -> Steps:
-    """Return the steps that fill `group.seen`."""
-    steps: Steps = []
-    if isinstance(problem := experiment.problem, problems.Perceptron):
-        finite = problem.batch or problem.match_population
-        overlaps = np.linspace(1, -1, problem.length + 1)
-        errors = error_probabilities(problem.length) if finite else np.arccos(overlaps) / np.pi
-        steps.append(Examine(world, group, errors, zeros(64, float), zeros(TILE, np.uint64)))
-    if (noise := experiment.noise) != Noise():
-        steps.append(AddNoise(world, group, not steps, noise.variance, noise.relative_variance))
-    return steps
+def plan(
+    experiment: Experiment, world: World, parents: Parents, beta: float | None = None
+) -> tuple[Steps, Steps]:
+    """Return the steps to take once a generation, and those that fill `parents` after that.
+
+    Without parents to pick, the first steps still fill `world.weights`.
+    """
+    selection, weights = experiment.selection, partial(weigh, experiment, world, beta)
+    if not parents.each:
+        return weights(), []
+    if experiment.genomes == 1:  # The parents are all zero. Weighing can only refuse a fitness.
+        return weights() if isinstance(selection, operators.Proportional) else [], []
+    match selection.sampling:
+        case "dealt":
+            assert isinstance(selection, operators.Tournament)
+            return [], [Deal(world, parents, selection.size, zeros(experiment.genomes, np.uint32))]
+        case "universal":
+            return weights(), wheel.universal(world, parents)
+        case "roulette" if entrants := _entrants(experiment):
+            return [], [Contest(world, parents, entrants, zeros(_AT_ONCE, np.uint32))]
+        case "roulette":
+            lay_out, spin = wheel.roulette(world, parents)
+            return [*weights(), *lay_out], spin
+        case _:
+            assert_never(selection.sampling)
+
+
+def _entrants(experiment: Experiment) -> int:
+    """Return the size of the tournament, if it is one that is quickest played out, or else 0."""
+    selection, haploid = experiment.selection, experiment.genomes == experiment.population
+    if isinstance(selection, operators.Tournament) and selection.replace and haploid:
+        return selection.size if selection.size <= _MOST_ENTRANTS else 0
+    return int(isinstance(selection, operators.NoSelection))
 
 
 def weigh(experiment: Experiment, world: World, beta: float | None = None) -> Steps:
     """Return the steps that fill `world.weights`. A `beta` replaces Boltzmann's schedule."""
-    size = experiment.population
+    size, steps = experiment.population, Steps()
     match selection := experiment.selection:
-        case operators.Boltzmann() | operators.NoSelection() if beta is not None:
-            step: Step = Boltzmann(world, beta, _FIXED)
+        case operators.NoSelection():
+            world.weights[:] = 1
+        case operators.Boltzmann() if beta is not None:
+            steps.append(Boltzmann(world, beta, _FIXED))
         case operators.Boltzmann(strength=strength):
             special = {problems.SubsetSum: _STABILIZING, problems.Perceptron: _PERCEPTRON}
-            step = Boltzmann(world, strength, special.get(type(experiment.problem), _DIRECTIONAL))
-        case operators.NoSelection():
-            step = Boltzmann(world, 0, _FIXED)
-        case operators.Tournament() | operators.Ranking() | operators.Truncation() if (
-            selection.sampling != "dealt"
-        ):
+            steps.append(
+                Boltzmann(world, strength, special.get(type(experiment.problem), _DIRECTIONAL))
+            )
+        case operators.Proportional(shift=shift):
+            most = {"none": 0.0, "worst": np.inf, "if-negative": 0.0}[shift]
+            steps.append(Proportional(world, shift == "none", most, np.zeros(2)))
+        case operators.Tournament() | operators.Ranking() | operators.Truncation():
+            chances = selection.rank_probabilities(size).astype(np.float32)
             # Every tournament breaks a tie afresh.
             share_ties = isinstance(selection, operators.Tournament)
-            scratch = zeros(2 * size, float), zeros(2 * size, np.uint32)
-            step = ByRank(world, selection.rank_probabilities(size), share_ties, *scratch)
+            steps.append(ByRank(world, chances, share_ties, Sorter.of(size)))
         case _:
-            raise GatheoryError(f"the simulator has no kernel for {selection!r}")
-    return [step, BothGametes(world)] if experiment.genomes > size else [step]
-
-
-def pick(experiment: Experiment, world: World, count: int) -> Steps:
-    """Return the steps that fill `world.parents`."""
-    size, universal = experiment.genomes, experiment.selection.sampling == "universal"
-    scratch = zeros(count, np.uint32), zeros(size, np.uint64), zeros(8 * size, np.uint32)
-    return [Wheel(world, count, universal, *scratch)] if count else []
-
-
-@dataclass(frozen=True)
-class Examine(Step):
-    """Evaluate perceptrons as minus their errors on a fresh batch, or minus their error rate."""
-
-    world: World
-    group: Group
-    error_probabilities: Floats  # by number of wrong weights
-    chances: Floats
-    coins: Words
-
-    def run(self) -> None:
-        world, batch = self.world, self.world.clock.batch
-        for index in range(world.individuals):
-            wrong_weights = (world.length - int(self.group.phenotypes[index])) >> 1
-            error = self.error_probabilities[wrong_weights]
-            if batch:
-                error = binomial(world.stream, batch, error, self.chances, self.coins)
-            self.group.seen[index] = -error
-
-
-@dataclass(frozen=True)
-class AddNoise(Step):
-    """Add Gaussian noise to an evaluation, which starts as the fitness if it is `fresh`."""
-
-    world: World
-    group: Group
-    fresh: bool
-    variance: float
-    relative_variance: float
-
-    def run(self) -> None:
-        world, seen = self.world, self.group.seen
-        for index in range(world.individuals if self.fresh else 0):
-            seen[index] = self.group.fitness[index]
-        noise = self.variance + self.relative_variance * world.clock.k2
-        if noise > 0:
-            add_normals(world.stream, seen, world.individuals, math.sqrt(noise))
+            assert_never(selection)
+    return [*steps, BothGametes(world)] if experiment.genomes > size else steps
 
 
 @dataclass(frozen=True)
@@ -147,10 +119,63 @@ class Boltzmann(Step):
             beta = schedules.stabilizing_beta(self.strength, clock.k2, world.length)
         elif self.schedule == _PERCEPTRON:
             beta = schedules.perceptron_beta(self.strength, clock.k1, clock.k2, max(clock.batch, 1))
-        seen = world.population.seen
+        seen, slope = world.population.seen, beta / math.log(2)
         top = highest(seen, world.individuals)
         for start in range(0, world.individuals, LANES):
-            store(world.weights, start, _exp((load(seen, start, LANES) - top) * beta))
+            exponents = convert((load(seen, start, LANES) - top) * slope, np.float32)
+            store(world.weights, start, exp2(exponents))
+
+
+@dataclass(frozen=True)
+class Proportional(Step):
+    """Weigh by the evaluation, less the lowest one or `most_shift`, whichever is smaller."""
+
+    world: World
+    refuse_negative: bool
+    most_shift: float
+    refused: Floats  # the evaluation, and its generation
+
+    def run(self) -> None:
+        seen, size = self.world.population.seen, self.world.individuals
+        worst = lowest(seen, size)
+        if self.refuse_negative and worst < 0:
+            self.refused[0], self.refused[1] = worst, self.world.clock.generation - 1
+            halt(self)
+        shift = min(worst, self.most_shift)
+        top = highest(seen, size) - shift
+        for start in range(0, size, LANES):
+            shares = (load(seen, start, LANES) - shift) / top if top > 0 else repeat(1.0, LANES)
+            store(self.world.weights, start, convert(shares, np.float32))
+
+    def complaint(self) -> Exception:
+        return GatheoryError(
+            f"proportional selection needs fitness of 0 or more; got {self.refused[0]:g} in "
+            f"generation {self.refused[1]:.0f}. Give it shift='worst' or 'if-negative', or count "
+            "one-max with units='ones'"
+        )
+
+
+@dataclass(frozen=True)
+class ByRank(Step):
+    """Give out the weights `by_rank`. Tied members share theirs, or take them in random order."""
+
+    world: World
+    by_rank: NDArray[np.float32]
+    share_ties: bool
+    sorter: Sorter
+
+    def run(self) -> None:
+        seen, size, weights = self.world.population.seen, self.world.individuals, self.world.weights
+        permutation(self.world.stream, self.sorter.items, size)
+        order, first, shared = sort(self.sorter, seen, size), 0, 0.0
+        for rank in range(size):
+            weights[order[rank]] = self.by_rank[rank]
+        for rank in range(size if self.share_ties else 0):
+            shared += self.by_rank[rank]
+            if rank + 1 == size or seen[order[rank]] != seen[order[rank + 1]]:
+                for tied in range(first, rank + 1):
+                    weights[order[tied]] = shared / (rank + 1 - first)
+                first, shared = rank + 1, 0.0
 
 
 @dataclass(frozen=True)
@@ -166,70 +191,49 @@ class BothGametes(Step):
 
 
 @dataclass(frozen=True)
-class ByRank(Step):
-    """Give out the weights `by_rank`. Tied members share theirs, or take them in random order."""
+class Contest(Step):
+    """Pick the best of `entrants` random members. A tie goes to the first, who is as random."""
 
     world: World
-    by_rank: Floats
-    share_ties: bool
-    keys: Floats
-    order: Indices
+    parents: Parents
+    entrants: int
+    drawn: Indices
 
     def run(self) -> None:
-        stream, fitness, weights = self.world.stream, self.world.population.seen, self.world.weights
-        by_rank, share_ties, keys, order = self.by_rank, self.share_ties, self.keys, self.order
-        size = self.world.individuals
-        for index in range(size):
-            order[index] = index
-        if not share_ties:
-            shuffle(stream, order, size)
-        for index in range(size):
-            keys[index] = fitness[order[index]]
-        offset = _merge_sort(keys, order, size)
-        first, shared = 0, 0.0
-        for rank in range(size):
-            shared += by_rank[rank]
-            if not share_ties or rank + 1 == size or keys[offset + rank] != keys[offset + rank + 1]:
-                for tied in range(first, rank + 1):
-                    weights[order[offset + tied]] = shared / (rank + 1 - first)
-                first, shared = rank + 1, 0.0
+        world, seen, state = self.world, self.world.population.seen, open_lanes(self.world.stream)
+        for start in range(0, parents_wanted(self.parents, world.brood.size), _AT_ONCE):
+            winners, best = repeat(np.uint32(0), _AT_ONCE), repeat(-np.inf, _AT_ONCE)
+            for _ in range(self.entrants):
+                words, state = advance(state)
+                members = multiply_high(reinterpret(words, np.uint32), world.population.size)
+                if self.entrants == 1:
+                    winners = members
+                    break
+                store(self.drawn, 0, members)
+                values = gather(seen, self.drawn, 0, members)
+                winners, best = where(below(best, values), members, winners), maximum(best, values)
+            store(self.parents.indices, start, winners)
+        close_lanes(world.stream, state)
 
 
-@kernel
-def _exp(x: Any) -> Any:
-    """Return exp(x) for x <= 0, in lanes, to a relative error of 1e-11."""
-    x = maximum(x, -600.0)
-    exponent = x * (1 / math.log(2)) + _ROUNDER
-    rest = x - (exponent - _ROUNDER) * math.log(2)
-    series = repeat(_TAYLOR[0], LANES)
-    for coefficient in _TAYLOR[1:]:
-        series = multiply_add(series, rest, coefficient)
-    scale = reinterpret(exponent, np.uint64) << 52
-    return reinterpret(reinterpret(series, np.uint64) + scale, np.float64)
+@dataclass(frozen=True)
+class Deal(Step):
+    """Pick the best of each `entrants` members, dealt from one permutation after another."""
 
+    world: World
+    parents: Parents
+    entrants: int
+    deck: Indices
 
-@kernel
-def _merge_sort(keys: Floats, items: Indices, size: int) -> int:
-    """Sort stably between the two halves of the arrays; return where the result starts."""
-    # Runs of 64 are sorted by counting, in one vector comparison per key.
-    for start in range(0, size, 64):
-        run, count = load(keys, start, 64), min(64, size - start)
-        present = ~_U(0) >> _U(64 - count)
-        for index in range(count):
-            key, earlier = keys[start + index], (_U(1) << _U(index)) - _U(1)
-            before = (below(run, key) & present) | (equal(run, key) & earlier)
-            place = _U(size + start + popcount(before))
-            keys[place], items[place] = key, items[start + index]
-    source, target, width = size, 0, 64
-    while width < size:
-        for start in range(0, size, 2 * width):
-            left, stop = source + start, source + min(start + 2 * width, size)
-            middle = right = min(left + width, stop)
-            for out in range(target + start, target + stop - source):
-                # Written without branches: they would be mispredicted half the time.
-                second = (right < stop) & ((left == middle) | (keys[_U(right)] < keys[_U(left)]))
-                taken = _U(left + (right - left) * second)
-                keys[_U(out)], items[_U(out)] = keys[taken], items[taken]
-                left, right = left + 1 - second, right + second
-        source, target, width = target, source, 2 * width
-    return source
+    def run(self) -> None:
+        world, seen, size = self.world, self.world.population.seen, self.world.population.size
+        dealt = size
+        for index in range(parents_wanted(self.parents, world.brood.size)):
+            winner, best = 0, -np.inf
+            for _ in range(self.entrants):
+                if dealt == size:
+                    permutation(world.stream, self.deck, size)
+                    dealt = 0
+                member, dealt = self.deck[dealt], dealt + 1
+                winner, best = member if seen[member] > best else winner, max(best, seen[member])
+            self.parents.indices[index] = winner

@@ -9,20 +9,11 @@ from gatheory.model import problems
 from gatheory.model.errors import GatheoryError
 from gatheory.model.experiment import Experiment
 from gatheory.sim.compiler import Step, Steps, halt
-from gatheory.sim.layout import TILE, World, pack
+from gatheory.sim.layout import SHORT_ROW, World, pack
 from gatheory.sim.stages.score import Patterns, Scoring, storage_error
-from gatheory.sim.streams import (
-    fill_words,
-)
-from gatheory.sim.vector.arrays import (
-    LANES,
-    Words,
-    zeros,
-)
-from gatheory.sim.vector.lanes import (
-    load,
-    store,
-)
+from gatheory.sim.streams import TILE, fill
+from gatheory.sim.vector.arrays import LANES, Words, zeros
+from gatheory.sim.vector.primitives import load, store
 
 # A random start gives up after this many rejections in a row.
 _MOST_REJECTIONS = 1_000_000
@@ -83,19 +74,20 @@ class Random(Step):
     random: Words
 
     def run(self) -> None:
-        world, rows, used = self.world, self.world.population.rows, TILE
+        world, rows = self.world, self.world.population.rows
+        used = tile = min(TILE, world.population.size * world.words + LANES)
         for row in range(0, world.population.size * world.stride, world.stride):
             for attempt in range(_MOST_REJECTIONS + 1):
                 if attempt == _MOST_REJECTIONS or world.stop[0]:
                     halt(self)
                     return
-                for block in range(0, world.words, LANES):
-                    if used + LANES > TILE:
-                        fill_words(world.stream, self.random, TILE)
+                for block in range(0, world.words, SHORT_ROW):
+                    if used + LANES > tile:
+                        fill(world.stream, self.random, tile)
                         used = 0
-                    bits = load(self.random, used, LANES) & load(world.sites, block, LANES)
+                    bits = load(self.random, used, SHORT_ROW) & load(world.sites, block, SHORT_ROW)
                     store(rows, row + block, bits)
-                    used += min(LANES, world.words - block)
+                    used += min(SHORT_ROW, world.words - block)
                 if self.limit == np.inf:
                     break
                 if storage_error(world, self.patterns, rows, row) < self.limit:

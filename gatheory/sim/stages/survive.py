@@ -1,31 +1,260 @@
 """Survive: make the next population from the last one and its brood."""
 
 from dataclasses import dataclass
+from typing import assert_never
+
+import numpy as np
+from numpy.typing import NDArray
 
 from gatheory.model import survival
-from gatheory.model.errors import GatheoryError
+from gatheory.model.curves import Floats
 from gatheory.model.experiment import Experiment
-from gatheory.sim.compiler import Step, Steps
-from gatheory.sim.layout import Group, World
+from gatheory.sim.compiler import Step, Steps, kernel, perform
+from gatheory.sim.layout import Group, RowShape, World, copy_member, copy_row, exchange, row_words
+from gatheory.sim.stages import evaluate
+from gatheory.sim.streams import fill, next_word, permutation
+from gatheory.sim.vector.arrays import LANES, Indices, Words, lowest, zeros
+from gatheory.sim.vector.primitives import (
+    below,
+    equal,
+    load,
+    minimum,
+    numbered,
+    repeat,
+    smallest,
+    store,
+    where,
+)
+from gatheory.sim.vector.sorting import Sorter, sort
+
+_MOST_ROUNDS = 100
+_SLOT_BITS = 24  # enough for the largest population
+_U = np.uint64
 
 
 def plan(experiment: Experiment, world: World) -> Steps:
     """Return the steps that leave the survivors in `world.population`."""
-    if experiment.survival != survival.Replace() or experiment.population == 1:
-        raise GatheoryError(f"the simulator has no kernel for {experiment!r}")
-    return [Exchange(world.population, world.brood)]
+    population, brood, shape = world.population, world.brood, world.shape
+    size, children = experiment.genomes, experiment.children
+    match rule := experiment.survival:
+        case survival.Replace() | survival.Elite(count=0):
+            return [Exchange(world)]
+        case survival.Elite(count=count):
+            # The elite is the best by the evaluation that selection has just used.
+            best = KeepBest(world, shape, population, count, brood, children, Sorter.of(size))
+            return [best, Exchange(world)]
+        case survival.Comma():
+            best = KeepBest(world, shape, brood, size, population, 0, Sorter.of(children))
+            return [*evaluate.plan(experiment, world, brood), best]
+        case survival.Plus(ties=ties):
+            youth = {"newer": 1, "older": -1, "random": 0}[ties]
+            fresh = [
+                step
+                for group in (population, brood)
+                for step in evaluate.plan(experiment, world, group)
+            ]
+            if children == 1:
+                return [*fresh, ReplaceWorst(world, shape, youth, zeros(size, np.int64))]
+            both = size + children
+            scratch = zeros(both, float), zeros(both, np.uint8), Sorter.of(both)
+            return [*fresh, Merge(world, shape, youth, zeros(both, np.uint32), *scratch)]
+        case survival.ReplaceRandom():
+            return [ReplaceRandom(world, shape, zeros(size, np.uint32))]
+        case _:
+            assert_never(rule)
+
+
+def wants_distinct(experiment: Experiment) -> bool:
+    """Whether children must differ from the members and from each other."""
+    return isinstance(experiment.survival, survival.Plus) and experiment.survival.distinct
+
+
+def until_distinct(experiment: Experiment, world: World, breed: Steps, accepted: Group) -> Steps:
+    """Return steps that repeat `breed` for the children that are not new."""
+    cells = 1 << (4 * (experiment.genomes + experiment.children)).bit_length()
+    table = zeros(cells, np.int32)
+    return [Distinct(world, world.shape, breed, experiment.children, accepted, table, cells)]
 
 
 @dataclass(frozen=True)
 class Exchange(Step):
-    """The brood becomes the population, and takes over its memory for the next children."""
+    """The brood becomes the population, whose memory will take the next children."""
 
-    population: Group
-    brood: Group
+    world: World
 
     def run(self) -> None:
-        a, b = self.population, self.brood
-        a.rows, b.rows = b.rows, a.rows
-        a.phenotypes, b.phenotypes = b.phenotypes, a.phenotypes
-        a.fitness, b.fitness = b.fitness, a.fitness
-        a.seen, b.seen = b.seen, a.seen
+        exchange(self.world.population, self.world.brood)
+
+
+@dataclass(frozen=True)
+class KeepBest(Step):
+    """Copy the best `count` of a group to another, from row `first` on."""
+
+    world: World
+    shape: RowShape
+    source: Group
+    count: int
+    target: Group
+    first: int
+    sorter: Sorter
+
+    def run(self) -> None:
+        size = self.source.size
+        permutation(self.world.stream, self.sorter.items, size)
+        order = sort(self.sorter, self.source.seen, size)
+        for rank in range(self.count):
+            copy_member(
+                self.shape, self.source, order[size - 1 - rank], self.target, self.first + rank
+            )
+
+
+@dataclass(frozen=True)
+class Merge(Step):
+    """The best of the members and children survive. A child takes the row of a member that dies.
+
+    Candidates are numbered by row, members first. Ties go to the newer, to neither or to the older
+    as `youth` is 1, 0 or -1.
+    """
+
+    world: World
+    shape: RowShape
+    youth: int
+    by_age: Indices  # the oldest first; within a generation, in random order
+    keys: Floats
+    dies: NDArray[np.uint8]
+    sorter: Sorter
+
+    def run(self) -> None:
+        world, by_age, items = self.world, self.by_age, self.sorter.items
+        population, brood = world.population, world.brood
+        size, both = population.size, population.size + brood.size
+        if world.clock.generation == 1:
+            permutation(world.stream, by_age, size)
+        permutation(world.stream, items, brood.size)
+        for child in range(brood.size):
+            by_age[size + child], self.keys[size + child] = size + items[child], brood.seen[child]
+        for member in range(size):
+            self.keys[member] = population.seen[member]
+        for index in range(both):
+            items[index] = by_age[index if self.youth > 0 else both - 1 - index]
+        if not self.youth:
+            permutation(world.stream, items, both)
+        order = sort(self.sorter, self.keys, both)
+        for rank in range(both):
+            self.dies[order[rank]] = rank < brood.size
+        vacant = alive = 0
+        for index in range(both):  # Both lists are compacted without a branch.
+            candidate = by_age[index]
+            items[vacant], by_age[alive] = candidate, candidate
+            vacant, alive = vacant + self.dies[candidate], alive + 1 - self.dies[candidate]
+        # The members that died come first among the dead, and the children last among the living.
+        for index in range(size):
+            candidate = by_age[size - 1 - index]
+            if candidate < size:
+                break
+            copy_member(self.shape, brood, candidate - size, population, items[index])
+            by_age[size - 1 - index] = items[index]
+
+
+@dataclass(frozen=True)
+class ReplaceWorst(Step):
+    """`Merge` for a single child, which needs no sort."""
+
+    world: World
+    shape: RowShape
+    youth: int
+    claims: NDArray[np.int64]  # Of tied members the lowest claim dies. Its last bits are the row.
+
+    def run(self) -> None:
+        world, population, size = self.world, self.world.population, self.world.population.size
+        if self.youth and world.clock.generation == 1:
+            _draw_claims(self, -(2**62) * self.youth)
+        worst, child = lowest(population.seen, size), world.brood.seen[0]
+        if not world.brood.size or child < worst or (child == worst and self.youth < 0):
+            return
+        if not self.youth:
+            _draw_claims(self, 0)
+        weakest = repeat(2**63 - 1, LANES)
+        for start in range(0, size, LANES):
+            present = below(numbered(np.int64, LANES), size - start)
+            tied = equal(load(population.seen, start, LANES), worst) & present
+            weakest = minimum(weakest, where(tied, load(self.claims, start, LANES), weakest))
+        claim = smallest(weakest)
+        if not self.youth and child == worst and np.int64(next_word(world.stream) >> _U(3)) < claim:
+            return
+        row = claim & (2**_SLOT_BITS - 1)
+        copy_member(self.shape, world.brood, 0, population, row)
+        self.claims[row] = (self.youth * world.clock.generation << _SLOT_BITS) + row
+
+
+@kernel
+def _draw_claims(step: ReplaceWorst, offset: int) -> None:
+    """Give each member a random claim, from `offset` to 2^61 above it."""
+    size = step.world.population.size
+    fill(step.world.stream, step.claims, size)
+    for start in range(0, size, LANES):
+        random = load(step.claims, start, LANES) >> (3 + _SLOT_BITS) << _SLOT_BITS
+        store(step.claims, start, random + numbered(np.int64, LANES) + (start + offset))
+
+
+@dataclass(frozen=True)
+class ReplaceRandom(Step):
+    """Each child takes the row of another random member."""
+
+    world: World
+    shape: RowShape
+    rows: Indices
+
+    def run(self) -> None:
+        world = self.world
+        permutation(world.stream, self.rows, world.population.size)
+        for child in range(world.brood.size):
+            copy_member(self.shape, world.brood, child, world.population, self.rows[child])
+
+
+@dataclass(frozen=True)
+class Distinct(Step):
+    """Breed until there are `children` new genomes. After the last round the brood may be short."""
+
+    world: World
+    shape: RowShape
+    breed: Steps
+    children: int
+    accepted: Group
+    table: NDArray[np.int32]  # a hash set: 0 is free, -1 - i is member i, and 1 + i is child i
+    cells: int
+
+    def run(self) -> None:
+        population, brood, count = self.world.population, self.world.brood, 0
+        for start in range(0, self.cells, LANES):
+            store(self.table, start, repeat(np.int32(0), LANES))
+        for member in range(population.size):
+            _add_if_new(self, population.rows, member, -1 - member)
+        for _ in range(_MOST_ROUNDS):
+            brood.size = self.children - count
+            perform(self.breed)
+            for child in range(brood.size):
+                copy_row(self.shape, brood.rows, child, self.accepted.rows, count)
+                count += _add_if_new(self, brood.rows, child, 1 + count)
+            if count == self.children:
+                break
+        exchange(brood, self.accepted)
+        brood.size = count
+
+
+@kernel
+def _add_if_new(step: Distinct, rows: Words, row: int, entry: int) -> bool:
+    stride, mixed = row_words(step.shape), _U(0)
+    for word in range(row * stride, row * stride + step.world.words):
+        mixed = (mixed ^ rows[word] ^ (mixed >> _U(32))) * _U(0x9E3779B97F4A7C15)
+    cell = np.int64((mixed >> _U(32)) * _U(step.cells) >> _U(32))
+    while step.table[cell]:
+        found = step.table[cell]
+        others, differing = step.accepted.rows if found > 0 else step.world.population.rows, _U(0)
+        for word in range(stride):
+            differing |= rows[row * stride + word] ^ others[(abs(found) - 1) * stride + word]
+        if not differing:
+            return False
+        cell = (cell + 1) & (step.cells - 1)
+    step.table[cell] = entry
+    return True

@@ -7,10 +7,15 @@ from numpy.typing import DTypeLike, NDArray
 
 from gatheory.model.curves import Floats
 from gatheory.sim.compiler import kernel
-from gatheory.sim.vector.lanes import (
+from gatheory.sim.vector.primitives import (
+    below,
+    convert,
     largest,
     load,
     maximum,
+    minimum,
+    numbered,
+    smallest,
     total,
     where,
 )
@@ -18,8 +23,11 @@ from gatheory.sim.vector.lanes import (
 Words = NDArray[np.uint64]
 Indices = NDArray[np.uint32]
 
-LANES = 8  # 64-bit numbers in a vector
+LANES = 8  # numbers in a vector: one register of AVX-512, or two of AVX2
 _PADDING = 64
+
+# Row b has -1 in lane i where bit i of the byte b is set. AVX2 has no quicker way to spread bits.
+BYTE_LANES = -(np.arange(256, dtype=np.int32)[:, None] >> np.arange(8, dtype=np.int32) & 1)
 
 
 def zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
@@ -35,28 +43,39 @@ def round_up(number: int, multiple: int) -> int:
 
 
 @kernel
-def split(values: Floats, count: int, filler: float) -> tuple[int, Any]:
+def last_lanes(values: Floats, count: int, filler: float) -> tuple[int, Any]:
     """Return where the last vector starts, and that vector with `filler` past the end.
 
     Filling the array itself would be simpler, but loads stall on stores that they straddle.
     """
     start = (count - 1) & -LANES
-    return start, where((1 << (count - start)) - 1, load(values, start, LANES), filler)
+    present = below(numbered(np.int32, LANES), count - start)
+    return start, where(present, load(values, start, LANES), filler)
 
 
 @kernel
 def highest(values: Floats, count: int) -> float:
     """Return the largest of the first `count` values."""
-    end, top = split(values, count, -np.inf)
+    end, top = last_lanes(values, count, -np.inf)
     for start in range(0, end, LANES):
         top = maximum(top, load(values, start, LANES))
     return largest(top)
 
 
 @kernel
-def sum_of(values: Floats, count: int) -> float:
-    """Return the sum of the first `count` values."""
-    end, sums = split(values, count, 0.0)
+def lowest(values: Floats, count: int) -> float:
+    """Return the smallest of the first `count` values."""
+    end, bottom = last_lanes(values, count, np.inf)
     for start in range(0, end, LANES):
-        sums = sums + load(values, start, LANES)
+        bottom = minimum(bottom, load(values, start, LANES))
+    return smallest(bottom)
+
+
+@kernel
+def sum_of(values: Floats, count: int) -> float:
+    """Return the sum of the first `count` values, in double precision."""
+    end, last = last_lanes(values, count, 0.0)
+    sums = convert(last, np.float64)
+    for start in range(0, end, LANES):
+        sums = sums + convert(load(values, start, LANES), np.float64)
     return total(sums)

@@ -1,0 +1,80 @@
+"""Evaluate: what selection and survival see of a fitness, which may be noisy."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gatheory.model import problems
+from gatheory.model.curves import Floats
+from gatheory.model.experiment import Experiment, Noise
+from gatheory.model.patterns import error_probabilities
+from gatheory.sim.compiler import Step, Steps
+from gatheory.sim.layout import Group, World
+from gatheory.sim.variates import add_normals, binomials
+from gatheory.sim.vector.arrays import LANES, zeros
+from gatheory.sim.vector.primitives import load, store
+
+
+def is_exact(experiment: Experiment) -> bool:
+    """Whether an evaluation is simply the fitness."""
+    return experiment.noise == Noise() and not isinstance(experiment.problem, problems.Perceptron)
+
+
+def plan(experiment: Experiment, world: World, group: Group) -> Steps:
+    """Return the steps that fill `group.seen` afresh."""
+    steps: Steps = []
+    if isinstance(problem := experiment.problem, problems.Perceptron):
+        world.clock.batch = problem.batch or 0
+        errors = _error_table(problem.length, bool(problem.batch or problem.match_population))
+        steps.append(Examine(world, group, errors, zeros(3 * LANES, np.int64)))
+    if (noise := experiment.noise) != Noise():
+        steps.append(AddNoise(world, group, bool(steps), noise.variance, noise.relative_variance))
+    return steps
+
+
+@lru_cache(maxsize=2)
+def _error_table(length: int, finite: bool) -> Floats:
+    if finite:
+        return error_probabilities(length)
+    # NumPy's arccos would differ between processors in its last digit.
+    return np.array([math.acos(1 - 2 * wrong / length) / math.pi for wrong in range(length + 1)])
+
+
+@dataclass(frozen=True)
+class Examine(Step):
+    """Evaluate perceptrons as minus their errors on a fresh batch, or minus their error rate."""
+
+    world: World
+    group: Group
+    error_probabilities: Floats  # by number of wrong weights
+    scratch: NDArray[np.int64]
+
+    def run(self) -> None:
+        world, seen, size = self.world, self.group.seen, self.group.size
+        for index in range(size):
+            wrong_weights = (world.length - int(self.group.phenotypes[index])) >> 1
+            seen[index] = self.error_probabilities[wrong_weights]
+        if world.clock.batch:
+            binomials(world.stream, world.clock.batch, seen, size, self.scratch)
+        for start in range(0, size, LANES):
+            store(seen, start, load(seen, start, LANES) * -1.0)
+
+
+@dataclass(frozen=True)
+class AddNoise(Step):
+    """Add Gaussian noise to the fitness or, if the group has been `examined`, to that result."""
+
+    world: World
+    group: Group
+    examined: bool
+    variance: float
+    relative_variance: float
+
+    def run(self) -> None:
+        group = self.group
+        noise = self.variance + self.relative_variance * self.world.clock.k2
+        values = group.seen if self.examined else group.fitness
+        add_normals(self.world.stream, values, group.seen, group.size, math.sqrt(max(noise, 0.0)))
