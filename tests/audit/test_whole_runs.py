@@ -58,6 +58,84 @@ def test_populations_are_scored_like_the_simulators_own(ga, problem):
     assert tuple(panel.name for panel in verdict.panels) == experiment.statistics
 
 
+def sloppy_ga(seed, fault=None):
+    """A tournament GA with two elites, and with some fault."""
+    rng = np.random.default_rng(0 if fault == "one seed" else seed)
+    history = [(rng.random((12, 24)) < (0.4 if fault == "biased start" else 0.5)).astype(int)]
+    if fault == "cloned start":
+        history[0][:] = history[0][0]
+    for _ in range(11 if fault == "late" else 10):
+        old, scores = history[-1], history[-1].sum(1)
+        entrants = rng.integers(12, size=(12, 4 if fault == "four entrants" else 2))
+        new = old[entrants[np.arange(12), scores[entrants].argmax(1)]]
+        new ^= rng.random(new.shape) < (0.08 if fault == "double rate" else 0.04)
+        if fault != "no elite":
+            new[:2] = old[np.argsort(-scores)[[0, 0 if fault == "one elite twice" else 1]]]
+        history.append(new)
+    ones = np.sum(history, 2)
+    return {
+        "late": history[1:],
+        "aliased": [history[-1]] * 11,
+        "ones": {"k1": ones.mean(1), "best": ones.max(1)},
+        "deviation": {"k2": (2 * ones).std(1)},
+        "single precision": {
+            "k1": (2 * ones - 24).astype(np.float32).mean(1),
+            "k2": (2 * ones).astype(np.float32).var(1),
+        },
+    }.get(fault, history)
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (None, None),
+        ("single precision", None),
+        ("one seed", "every seed gives the same run"),
+        ("cloned start", "all members of the first population score the same"),
+        ("biased start", "the start is not random"),
+        ("late", "begin a generation late"),
+        ("aliased", "store a copy"),
+        ("ones", "k1, best is in ones"),
+        ("deviation", "k2 is as a standard deviation"),
+        ("no elite", "the best fitness fell"),
+        ("no elite", "fit experiment.but(survival=Replace())"),
+        ("one elite twice", "first differ in generation"),
+        ("double rate", "fit experiment.but(mutation=0.08)"),
+        ("four entrants", "selection=Tournament(size=4)"),
+    ],
+)
+def test_a_failure_names_its_cause(ga, fault, cause):
+    experiment = ga.but(
+        problem=gt.OneMax(24),
+        population=12,
+        generations=10,
+        mutation=0.04,
+        selection=gt.Tournament(2),
+        crossover=gt.NoCrossover(),
+        survival=gt.Elite(2),
+    )
+    verdict = gt.audit.whole_run(lambda seed: sloppy_ga(seed, fault), experiment)
+    assert verdict.status == ("fail" if cause else "pass"), verdict
+    assert not cause or cause in str(verdict), verdict
+
+
+def test_one_lost_survivor_in_all_the_runs_is_proof(ga):
+    experiment, calls = ga.but(survival=gt.Elite(3), generations=8), []
+
+    def run(seed):
+        runs = run_block(experiment, seed, range(1), keep=range(9))
+        history = np.array([runs.alleles(generation)[0] for generation in range(9)])
+        if not calls:
+            history[8, np.argsort(history[8].sum(1))[:-2]] = -1
+        calls.append(seed)
+        return history
+
+    (finding,) = gt.audit.whole_run(run, experiment).findings
+    assert (
+        f"in 1 of 200 runs, such as run({calls[0]}), the fitness of the member ranked 3" in finding
+    )
+
+
 def test_curves_that_say_too_little_are_inconclusive(ga):
     def run(seed):
         return {"k4": run_block(ga, seed, range(1))["k4"][0]}

@@ -1,141 +1,124 @@
-"""The kernels' readable twin: a slow, plain GA that shares no code with them."""
+"""The simulator runs the same GA as its twin, for every record and every field."""
 
+import runpy
+from pathlib import Path
+from typing import get_args
+
+import msgspec
 import numpy as np
 import pytest
 
 import gatheory as gt
+from gatheory.model import operators, problems, survival
+from gatheory.model.record import Record
+
+Twin = runpy.run_path(str(Path(__file__).with_name("twin.py")))["Twin"]
+
+ANY = gt.NoSelection("roulette")
+SMALL = gt.Experiment(
+    problem=gt.OneMax(70),
+    population=10,
+    generations=6,
+    mutation=0.02,
+    selection=gt.Boltzmann(0.8),
+    crossover=gt.Uniform(),
+)
 
 
-def plain_run(experiment, rng):
-    problem, length, size = experiment.problem, experiment.problem.length, experiment.genomes
-    weights = np.ones(length)
-    if isinstance(problem, gt.Paramagnet | gt.SubsetSum):
-        weights = problem.weights or rng.random(length)
-    patterns = rng.choice([-1, 1], (getattr(problem, "patterns", 0), length))
-
-    def storage_error(genomes):
-        shortfall = np.maximum(-genomes @ patterns.T, 0) / np.sqrt(length)
-        return np.sum(shortfall**2 if problem.error == "square" else shortfall > 0, -1)
-
-    genomes = rng.choice([-1, 1], (size, length))
-    while getattr(problem, "start_below", None):
-        rejected = storage_error(genomes) >= problem.start_below
-        if not rejected.any():
-            break
-        genomes[rejected] = rng.choice([-1, 1], (rejected.sum(), length))
-
-    for generation in range(experiment.generations + 1):
-        if isinstance(problem, gt.Switching) and generation == problem.flip_at:
-            weights[: problem.flip_count] = -1
-        phenotypes = fitness = genomes @ np.array(weights)
-        overlaps = (genomes.sum(0) ** 2 - size) / (size * (size - 1))
-        extras = []
-        match problem:
-            case gt.SubsetSum():
-                fitness = -((phenotypes - problem.target) ** 2) / length
-            case gt.Perceptron():
-                phenotypes = fitness = phenotypes / length
-            case gt.Storage():
-                phenotypes = storage_error(genomes)
-                fitness = -phenotypes
-            case gt.Switching():
-                extras = [genomes.mean(0).sum(), np.mean(weights * overlaps)]
-            case gt.Diploid():
-                signs = np.where(np.arange(length) < problem.dominant_sites, 1, -1)
-                genomes = rng.permutation(genomes)
-                a, b = genomes[::2], genomes[1::2]
-                fitness = np.sum(a + b + signs * (1 - a * b), 1) / 2
-                extras = [genomes.mean(0) @ signs, np.mean(signs * overlaps), fitness.mean()]
-        k1, deviations = phenotypes.mean(), phenotypes - phenotypes.mean()
-        k2, k3, m4 = (np.mean(deviations**n) * (np.ptp(phenotypes) > 1e-9) for n in (2, 3, 4))
-        yield [k1, k2, k3, m4 - 3 * k2**2, overlaps.mean(), fitness.max(), *extras]
-
-        beta = getattr(experiment.selection, "strength", 0) / np.sqrt(k2) if k2 else 0
-        if isinstance(problem, gt.SubsetSum) and k2:
-            beta *= length / np.sqrt(k2)
-        if isinstance(problem, gt.Perceptron):  # A fresh batch of real patterns for each student.
-            inputs = rng.choice([-1, 1], (size, problem.batch, length))
-            outputs = np.einsum("spi,si->sp", inputs, genomes) >= 0
-            fitness = -np.sum(outputs != (inputs.sum(2) >= 0), 1)
-            beta *= np.pi * np.sqrt(max(1 - k1**2, 0)) / problem.batch
-        noise = experiment.noise.variance + experiment.noise.relative_variance * k2
-        fitness = fitness + rng.normal(0, np.sqrt(noise), len(fitness))
-        chances = np.repeat(
-            plain_chances(experiment.selection, fitness, beta, rng), size // len(fitness)
-        )
-        genomes = plain_children(experiment, genomes, chances / chances.sum(), rng)
-        genomes = np.where(rng.random(genomes.shape) < experiment.mutation, -genomes, genomes)
+def neighbours(genome):
+    return np.sum(genome[1:] == genome[:-1])
 
 
-def plain_chances(selection, fitness, beta, rng):
-    ranks = 1 + np.lexsort((rng.random(len(fitness)), fitness)).argsort()
-    match selection:
-        case gt.Tournament(size=2):
-            return np.sum(np.sign(fitness[:, None] - fitness) + 1, 1)
-        case gt.Ranking():
-            return ranks + selection.offset
-        case gt.Truncation():
-            return ranks > len(ranks) - round(selection.keep * len(ranks))
-    return np.exp(beta * (fitness - fitness.max()))
+def case(problem=SMALL.problem, selection=SMALL.selection, crossover=SMALL.crossover, **changes):
+    return SMALL.but(problem=problem, selection=selection, crossover=crossover, **changes)
 
 
-def plain_children(experiment, genomes, chances, rng):
-    crossover, (size, length) = experiment.crossover, genomes.shape
-
-    def parents(count):
-        if experiment.selection.sampling == "roulette":
-            return genomes[rng.choice(size, count, p=chances)]
-        pointers = (rng.random() + np.arange(count)) / count
-        return genomes[rng.permutation(np.searchsorted(chances.cumsum(), pointers))]
-
-    match crossover:
-        case gt.Uniform(paired=False):
-            return np.where(
-                rng.random((size, length)) < crossover.bias, *np.split(parents(2 * size), 2)
-            )
-        case gt.Uniform():
-            a, b = np.split(parents(size), 2)
-            mask = rng.random(a.shape) < crossover.bias
-            return np.vstack([np.where(mask, a, b), np.where(mask, b, a)])
-        case gt.BitSimulated(paired=False):
-            return np.where(rng.random((size, length)) < chances @ (genomes > 0), 1, -1)
-        case gt.BitSimulated():
-            return rng.permuted(parents(size), axis=0)
-    return parents(size)
-
-
+# Between them, the lengths lie on both sides of a word, of a short row, and of a vector.
 CASES = {
-    "onemax": {},
-    "long": {"problem": gt.OneMax(1100), "crossover": gt.Uniform(paired=True)},
-    "paramagnet": {"problem": gt.Paramagnet(70), "crossover": gt.Uniform(0.2)},
-    "subset-sum": {"problem": gt.SubsetSum(20, 3.0, np.linspace(-1, 2, 20))},
-    "noise": {"noise": gt.Noise(relative_variance=3), "crossover": gt.BitSimulated()},
-    "perceptron": {"problem": gt.Perceptron(21, batch=9), "crossover": gt.BitSimulated()},
-    "diploid": {"problem": gt.Diploid(70, 25), "crossover": gt.Uniform(0.1, paired=True)},
-    "switching": {"problem": gt.Switching(70, 3, 66), "crossover": gt.BitSimulated(paired=True)},
-    "storage": {"problem": gt.Storage(66, 9, "step", 4), "crossover": gt.NoCrossover()},
-    "square": {"problem": gt.Storage(66, 9, "square"), "selection": gt.NoSelection()},
-    "tournament": {"selection": gt.Tournament(2), "population": 70, "problem": gt.OneMax(9)},
-    "ranking": {"selection": gt.Ranking(-1, sampling="universal"), "mutation": 0.2},
-    "truncation": {
-        "selection": gt.Truncation(0.3),
-        "population": 140,
-        "noise": gt.Noise(variance=9),
+    "onemax": case(),
+    "long": case(gt.OneMax(1100), crossover=gt.Uniform(paired=True)),
+    "paramagnet": case(gt.Paramagnet(257), crossover=gt.Uniform(0.2)),
+    "own weights": case(gt.Paramagnet(64, np.arange(64)), gt.Truncation(0.5, sampling="universal")),
+    "subset sum": case(gt.SubsetSum(20, 3.0, np.linspace(-1, 2, 20))),
+    "noise": case(gt.OneMax(65), crossover=gt.BitSimulated(), noise=gt.Noise(relative_variance=3)),
+    "perceptron": case(gt.Perceptron(21, batch=9), crossover=gt.BitSimulated(probability=0.6)),
+    "schedule": case(
+        gt.Perceptron(21, match_population=3), gt.Boltzmann(0.5, sampling="universal")
+    ),
+    "infinite batch": case(gt.Perceptron(63), survival=gt.Elite(3)),
+    "diploid": case(gt.Diploid(70, 25), crossover=gt.Uniform(0.1, paired=True)),
+    "no dominance": case(gt.Diploid(40), gt.Tournament(3), gt.OnePoint("with-start")),
+    "switching": case(gt.Switching(70, 3, 66), crossover=gt.BitSimulated(paired=True)),
+    "switching survivors": case(gt.Switching(70, 3, 40), survival=gt.Plus(5)),
+    "storage": case(gt.Storage(66, 9, "step", 4), crossover=gt.NoCrossover(paired=True)),
+    "square": case(gt.Storage(66, 9, "square", 2), gt.NoSelection()),
+    "tournament": case(gt.OneMax(9), gt.Tournament(2), population=70),
+    "large tournament": case(gt.OneMax(256), gt.Tournament(7, replace=False), population=30),
+    "ranking": case(selection=gt.Ranking(-1, sampling="universal"), mutation=0.1, population=30),
+    "truncation": case(selection=gt.Truncation(0.3), population=140, noise=gt.Noise(variance=9)),
+    "dealt": case(gt.OneMax(128), gt.Tournament(3, sampling="dealt"), gt.TwoPoint(), population=11),
+    "roulette": case(
+        gt.OneMax(12, "ones"),
+        gt.Proportional(),
+        gt.OnePoint(paired=True, probability=0.6),
+        population=41,
+    ),
+    "shift": case(gt.OneMax(513), gt.Proportional("worst", sampling="universal"), gt.OnePoint()),
+    "negative": case(gt.OneMax(30), gt.Proportional("if-negative"), gt.Uniform(probability=0.3)),
+    "leading ones": case(
+        gt.LeadingOnes(8),
+        gt.Tournament(2),
+        gt.TwoPoint("with-both", True, paired=True, probability=0.8),
+    ),
+    "trap": case(gt.Trap(129, 3), mutation=gt.Flips(2, probability=0.5), survival=gt.Comma(25)),
+    "custom": case(gt.Custom(512, neighbours), crossover=gt.TwoPoint("with-end")),
+    "redraw": case(
+        crossover=gt.NoCrossover(probability=0.5), mutation=gt.BitFlip(0.2, True, probability=0.3)
+    ),
+    "elite": case(crossover=gt.Uniform(paired=True), mutation=0.2, survival=gt.Elite(1)),
+    "noisy comma": case(selection=ANY, noise=gt.Noise(variance=30), survival=gt.Comma(30)),
+    "noisy plus": case(selection=ANY, noise=gt.Noise(relative_variance=1), survival=gt.Plus(10)),
+    "random replacement": case(selection=gt.Tournament(4), survival=gt.ReplaceRandom(4)),
+    "one member": case(gt.OneMax(40), ANY, population=1, mutation=0.05, survival=gt.Plus(20)),
+    "distinct": case(
+        gt.OneMax(6), gt.Tournament(2), survival=gt.Plus(6, distinct=True), generations=3
+    ),
+    # Whole numbers make ties, and `q` shows who wins them.
+    **{
+        f"plus {offspring}, {ties}": case(
+            gt.Trap(48, 24),
+            ANY,
+            population=4,
+            mutation=0.03,
+            survival=gt.Plus(offspring, ties),
+            generations=generations,
+        )
+        for offspring, generations in ((1, 12), (5, 4))
+        for ties in ("newer", "older", "random")
     },
 }
 
 
-@pytest.mark.parametrize("changes", CASES.values(), ids=CASES)
-def test_the_kernels_run_the_same_ga_as_their_twin(changes, ga):
-    small = {"problem": gt.OneMax(70), "population": 10, "generations": 6, "mutation": 0.02}
-    experiment = ga.but(**small | {"selection": gt.Boltzmann(0.8)} | changes)
-
+@pytest.mark.parametrize("experiment", CASES.values(), ids=CASES)
+def test_the_simulator_runs_the_same_ga_as_its_twin(experiment):
     def run(seed):
-        rows = np.array(list(plain_run(experiment, np.random.default_rng(seed))))
-        return dict(zip(experiment.statistics, rows.T, strict=True))
+        return Twin(experiment, np.random.default_rng(seed)).curves()
 
-    verdict = gt.audit.whole_run(run, experiment, runs=500, alpha=1e-5)
-    assert verdict.status != "fail", verdict
-    # The runs were enough to see a shift of a third of one run's spread.
-    k1 = verdict.panels[0]
-    assert np.all(np.array(k1.allowance) < np.array(k1.se) * np.sqrt(500) / 3)
+    verdict = gt.audit.whole_run(run, experiment, alpha=1e-5)
+    assert verdict.passed, verdict
+
+
+def test_the_cases_vary_every_field_of_every_record():
+    def settings(record):
+        yield type(record), None
+        for field in msgspec.structs.fields(record):
+            value = getattr(record, field.name)
+            if value != field.default:
+                yield type(record), field.name
+            if isinstance(value, Record):
+                yield from settings(value)
+
+    kinds = problems.Problem | operators.Selection | operators.Crossover | operators.Mutation
+    records = get_args(kinds | survival.Survival | gt.Noise | gt.Experiment)
+    every = {(kind, name) for kind in records for name in (None, *kind.__struct_fields__)}
+    assert every <= {each for experiment in CASES.values() for each in settings(experiment)}
