@@ -3,6 +3,17 @@ from .checks import Check as Check
 from .checks import parametrize_with_checks as parametrize_with_checks
 from .crossovers import crossover as crossover
 from .mutations import mutation as mutation
+from .permutation_laws import PMX as PMX
+from .permutation_laws import Cycle as Cycle
+from .permutation_laws import Inversion as Inversion
+from .permutation_laws import Order as Order
+from .permutation_laws import Swap as Swap
+from .permutations import Permutations as Permutations
+from .real_laws import SBX as SBX
+from .real_laws import Blend as Blend
+from .real_laws import Gaussian as Gaussian
+from .real_laws import Polynomial as Polynomial
+from .reals import Reals as Reals
 from .report import Report as Report
 from .selection_laws import Best as Best
 from .selections import selection as selection

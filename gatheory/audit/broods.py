@@ -24,8 +24,8 @@ def brood_evidence(probe: Probe, cases: Iterable[Case]) -> Iterator[Contrast]:
     totals: dict[str, Results] = {}
     for case in probe.answered(cases):
         if isinstance(case, Parents) and not case.crowded:
-            children = probe.results(case)[: 2 * half * BROOD, 0]
-            for verb, marks in case.genomes.marks(case.genes[0], case.genes[-1], children).items():
+            own, other, children, _ = next(case.each_child(probe.results(case)[: 2 * half * BROOD]))
+            for verb, marks in case.genomes.marks(own, other, children).items():
                 broods = _half_dealt(marks, probe.generator(case, repeat=2))
                 totals[verb] = totals.get(verb, 0) + _likeness(broods)
     for verb, total in totals.items():

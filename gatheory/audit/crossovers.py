@@ -1,61 +1,87 @@
 """Audit a crossover operator."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import product
-from typing import get_args
 
 from gatheory.audit.cut_laws import CutLaw
-from gatheory.audit.genomes import BitForm
+from gatheory.audit.definitions import Definition, choices
+from gatheory.audit.genomes import BitForm, Bits, Genomes
 from gatheory.audit.law import Law
 from gatheory.audit.matings import Parents
 from gatheory.audit.naming import roundings, spell
+from gatheory.audit.permutation_laws import PMX, Cycle, Order
 from gatheory.audit.probe import Operator, Probe
+from gatheory.audit.real_laws import SBX, Blend
+from gatheory.audit.reals import Reals
 from gatheory.audit.report import Report
+from gatheory.audit.sampled_laws import checked_like
 from gatheory.audit.site_laws import SiteLaw
 from gatheory.audit.trial import DEFAULT_SEED, Question, run_trials
-from gatheory.audit.variation import inputs_for, with_probability, with_remarks
+from gatheory.audit.variation import (
+    ask_definition,
+    ask_invariants,
+    ask_like,
+    inputs_for,
+    require_genomes,
+    with_probability,
+    with_remarks,
+)
+from gatheory.model.errors import GatheoryError
 from gatheory.model.operators import Cuts, OnePoint, TwoPoint, Uniform
 from gatheory.model.record import Probability, checked
 from gatheory.stats.significance import DEFAULT_ALPHA
 
 Masked = Uniform | OnePoint | TwoPoint
+Defined = SBX | Blend | PMX | Order | Cycle
 
-_ALL_CUTS = get_args(get_args(Cuts)[0])
 # An operator may put either child of the pair first, or toss a coin.
 _MIRRORED = (0.0, 1.0, 0.5)
 
 
 def crossover(
     cross: Operator,
-    law: Masked | None = None,
+    law: Masked | Defined | None = None,
     *,
+    like: Operator | None = None,
     probability: float = 1.0,
     lengths: Sequence[int] | None = None,
-    genomes: BitForm | None = None,
+    genomes: Genomes | BitForm | None = None,
     alpha: float = DEFAULT_ALPHA,
     seed: int = DEFAULT_SEED,
     calls: int | None = None,
 ) -> Report:
-    """Test `cross(a, b, rng) -> a child, or a pair` against a law.
+    """Test `cross(a, b, rng) -> a child, or a pair` against a law, or one that it is `like`.
 
-    `probability` is the chance that a mating is crossed at all, and not copied. `genomes` names
-    the one type that the operator is written for; by default it gets integer arrays, and must
-    either refuse bool arrays and lists or keep the invariants on them. The other arguments are
-    as for `selection`.
+    `probability` is the chance that a mating is crossed at all, and not copied. `genomes` is
+    `Reals`, `Permutations`, or the one type of binary genome that the operator is written for. By
+    default it gets integer arrays of 0 and 1, and must either refuse bool arrays and lists or keep
+    the invariants on them. The other arguments are as for `selection`.
     """
-    scheme = checked("law", law, Masked | None)
+    scheme = checked("law", law, Masked | Defined | None)
     probability = checked("probability", probability, Probability)
-    inputs = inputs_for(cross, 2, genomes, lengths)
-
-    def suspects(probe: Probe) -> list[Law]:
-        return _known_laws(probe, inputs)
-
-    if scheme is None:
-        question = Question(None, lambda probe: _known_laws(probe, inputs, probability), suspects)
+    inputs = inputs_for(cross, 2, genomes, lengths, like)
+    if like is not None:
+        checked_like(like, law=law, probability=None if probability == 1 else probability)
+        question = ask_like(like, inputs)
+    elif isinstance(scheme, Definition):
+        question = ask_definition(with_probability(scheme, probability), inputs)
+    elif scheme is not None:
+        question = _ask_masks(with_probability(scheme, probability), inputs)
+    elif isinstance(inputs[0].genomes, Bits):
+        known = partial(_known_laws, inputs=inputs)
+        question = Question(None, partial(known, probability=probability), known)
     else:
-        scheme = with_probability(scheme, probability)
-        question = Question(spell(scheme), lambda _: list(_variants(scheme, inputs)), suspects)
+        question = ask_invariants(inputs, probability)
     return with_remarks(run_trials("crossover", cross, question, alpha, seed, calls), cross, inputs)
+
+
+def _ask_masks(scheme: Masked, inputs: tuple[Parents, ...]) -> Question:
+    require_genomes(spell(scheme), inputs, Bits, Reals)
+    if (shortest := min(case.length for case in inputs)) < Bits.shortest:
+        raise GatheoryError(f"{spell(scheme)} needs {Bits.shortest} sites or more; got {shortest}")
+    accepted = list(_variants(scheme, inputs))
+    return Question(spell(scheme), lambda _: accepted, partial(_known_laws, inputs=inputs))
 
 
 def _variants(scheme: Masked, inputs: tuple[Parents, ...]) -> Iterator[Law]:
@@ -65,7 +91,7 @@ def _variants(scheme: Masked, inputs: tuple[Parents, ...]) -> Iterator[Law]:
         rate = 1 - scheme.bias
         yield SiteLaw(spell(scheme), inputs, probability, lambda _: rate, paired=paired)
         return
-    variants = [scheme.but(cuts=cuts) for cuts in _ALL_CUTS if scheme.cuts in (None, cuts)]
+    variants = [scheme.but(cuts=cuts) for cuts in choices(Cuts) if scheme.cuts in (None, cuts)]
     if isinstance(scheme, TwoPoint) and scheme.replace is None:
         variants = [each.but(replace=replace) for replace in (False, True) for each in variants]
     for mirrored, each in product(_MIRRORED, variants):

@@ -1,21 +1,29 @@
-"""The kinds of genome: which parents to try, what a child may hold, and what to notice in it."""
+"""A kind of genome: which parents to try, what a child may hold, and what to notice in it."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from msgspec import Meta
 
 from gatheory.audit.probe import Fault, Results
+from gatheory.audit.quantities import Quantity, single
 from gatheory.model.record import Record
 
 # The kind of parents that every kind of genome has, and that is tried at every length.
 ORDINARY = "random"
 
+BitForm = Annotated[Literal["int", "bool", "list"], Meta(description="'int', 'bool' or 'list'")]
+Form = Annotated[Literal["array", "list"], Meta(description="'array' or 'list'")]
 Marks = dict[str, Results]
 
 
 class Genomes(Record, frozen=True, kw_only=True):
-    """`form` is how the operator takes them. Left out, a library's operator takes its usual one."""
+    """`form` is how the operator takes them. Left out, a library's operator takes its usual one.
+
+    Where a method takes `own` and `other`, they are the parent in the child's place and its mate,
+    which is None under mutation. `children` are then calls by sites.
+    """
 
     form: str | None = None
 
@@ -23,36 +31,53 @@ class Genomes(Record, frozen=True, kw_only=True):
     shortest: ClassVar[int] = 3
 
     def parents(self, count: int, length: int, rng: np.random.Generator) -> dict[str, Any]:
-        """Return the `count` parents of each kind, the plainest first."""
+        """Return the `count` parents of each kind, the most telling first."""
         raise NotImplementedError
 
     def validated(self, children: Results) -> Results:
         """Return children by sites in a compact type, or raise `Fault` if they are no genomes."""
         raise NotImplementedError
 
-    def marks(self, own: Results, other: Results, children: Results) -> Marks:
-        """Return calls by sites of yes or no, under words that follow "sites that".
-
-        `own` is the parent in the child's place, and `other` its mate, or else itself again.
-        """
-        return {"change": self.differ(children, own)}
+    def bounds(self, length: int) -> tuple[Results, Results]:
+        """Return the lowest and the highest gene of each site."""
+        raise NotImplementedError
 
     def differ(self, first: Results, second: Results) -> Results:
         """Return where genes differ by more than rounding."""
         return first != second
 
-    def show(self, genome: Results) -> str:
-        """Write a short genome."""
-        return "".join(map(str, genome))
+    def marks(self, own: Results, other: Results | None, children: Results) -> Marks:
+        """Return yes or no for each gene, under words that follow "sites that"."""
+        return {"change": self.differ(children, own)}
+
+    def summaries(
+        self, own: Results, other: Results | None, children: Results, child: str
+    ) -> Iterator[Quantity]:
+        """Yield single numbers for each call, besides the counts of the marks."""
+        return iter(())
+
+    def details(
+        self, own: Results, other: Results | None, children: Results, child: str
+    ) -> Iterator[Quantity]:
+        """Yield what is measured at each site."""
+        yield Quantity("sites", lambda site: f"site {site} of {child} changes", children != own)
+
+    def siblings(self, parents: Results, pairs: Results) -> Iterator[Quantity]:
+        """Yield single numbers that relate two children, given as calls by children by sites."""
+        first, second = (self.marks(parents[i], parents[1 - i], pairs[:, i]) for i in (0, 1))
+        for verb in first:
+            apart = (first[verb] != second[verb]).sum(1)
+            yield single(
+                "children", f"the number of sites that {verb} in one child only", apart, breach=True
+            )
+        agree = (pairs[:, 0] == pairs[:, 1]).sum(1)
+        yield single("children", "the number of sites where the two children agree", agree)
 
     def copy(self, genome: Results) -> Any:
         """Return a genome of its own for one call of a plain operator."""
         if self.form == "list":
             return genome.tolist()
         return genome.astype(bool if self.form == "bool" else self.dtype)
-
-
-BitForm = Annotated[Literal["int", "bool", "list"], Meta(description="'int', 'bool' or 'list'")]
 
 
 class Bits(Genomes, frozen=True, kw_only=True):
@@ -79,3 +104,9 @@ class Bits(Genomes, frozen=True, kw_only=True):
         if (foreign := children != bits).any():
             raise Fault("alphabet", f"it returned the allele {children[foreign][0]}, not 0 or 1")
         return bits.view(np.int8)
+
+    def bounds(self, length: int) -> tuple[Results, Results]:
+        return np.zeros(length), np.ones(length)
+
+    def marks(self, own: Results, other: Results | None, children: Results) -> Marks:
+        return {"change": children != own, "change to 1": children > own}

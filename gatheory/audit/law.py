@@ -45,6 +45,10 @@ class Law(ABC):
         """Return plausible wrong laws, which the data must reject before they can pass."""
         return ()
 
+    def doubt(self, probe: Probe) -> str | None:
+        """Return anything suspect that the data are too few to settle."""
+        return None
+
     def untried(self, probe: Probe) -> list[str]:
         """Say what a user might expect a pass to cover, and it does not."""
         return []

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations, count
+from itertools import combinations, count, product
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,12 @@ import numpy as np
 from gatheory.audit.adapted import AdaptedVariation
 from gatheory.audit.genomes import ORDINARY, Bits, Genomes
 from gatheory.audit.probe import Fault, Operator, Results, as_array
+from gatheory.audit.reals import Reals
 
 # Up to this length whole outcomes are counted, and findings spell out the parents.
 SHORT = 10
+# Beyond this length, real genomes and permutations get only ordinary parents.
+_DEAR = 64
 
 
 @dataclass(frozen=True)
@@ -31,17 +34,23 @@ class Parents:
     crowded: bool = False
 
     def __str__(self) -> str:
-        forms = {None: "parents" if self.count == 2 else "genomes", "list": "lists"}
-        form = forms.get(self.genomes.form, f"{self.genomes.form} arrays")
+        plain = "parents" if self.count == 2 else "genomes"
+        forms = {"int": "int arrays", "bool": "bool arrays", "list": "lists"}
+        form = forms.get(str(self.genomes.form), plain)
         words = f"{self.kind} {form} of length {self.length}"
-        if self.length <= SHORT and (shown := " and ".join(map(self.genomes.show, self.genes))):
-            words += f" ({shown})"
+        if self.length <= SHORT and not isinstance(self.genomes, Reals):
+            words += f" ({spelled(self.genes)})"
         return words + " in a brood with others" * self.crowded
 
     @cached_property
     def genes(self) -> Results:
         """Parents by sites."""
         return _kinds(self.genomes, self.count, self.length)[self.kind]
+
+    @property
+    def bounds(self) -> tuple[Results, Results]:
+        """The lowest and the highest gene of each site."""
+        return self.genomes.bounds(self.length)
 
     @cached_property
     def telling(self) -> Results:
@@ -57,6 +66,15 @@ class Parents:
     def copies(self, results: Results) -> Results:
         """Return, as calls by children, whether each is a copy of a parent."""
         return np.any([~self.genomes.differ(results, each).any(-1) for each in self.genes], 0)
+
+    def each_child(
+        self, results: Results
+    ) -> Iterator[tuple[Results, Results | None, Results, str]]:
+        """Yield the parent in a child's place, its mate, the child in each call, and its name."""
+        names = ["the child"] if results.shape[1] == 1 else ["the first child", "the second child"]
+        for index, name in enumerate(names):
+            mate = self.genes[1 - index] if self.count == 2 else None
+            yield self.genes[index], mate, results[:, index], name
 
     def results(self, operator: Operator, rng: np.random.Generator) -> Iterator[Results]:
         """Yield the children of one mating after another."""
@@ -94,6 +112,16 @@ class Parents:
         if results.shape[1] != 2:
             raise Fault("output size", f"on {self}, it returned one child, and the law has two")
 
+    def require_bounds(self, results: Results) -> None:
+        """Raise `Fault` if a real gene is out of bounds."""
+        if isinstance(self.genomes, Reals) and (outside := self.genomes.outside(results)).any():
+            call, child, site = np.argwhere(outside)[0]
+            low, high = (bound[site] for bound in self.bounds)
+            evidence = (
+                f"site {site} became {results[call, child, site]:.8g}, not {low:g} to {high:g}"
+            )
+            raise Fault("bounds", f"on {self}, {evidence}")
+
     def require_inheritance(self, results: Results) -> None:
         """Raise `Fault` unless a pair holds both parents' genes at each site, or a child one."""
         ways = (self.genes[: results.shape[1]], self.genes[::-1][: results.shape[1]])
@@ -107,6 +135,11 @@ class Parents:
             young = "pair" if results.shape[1] == 2 else "child"
             evidence = f"site {site} has {old} in the parents, and {new} in the {young}"
             raise Fault("alleles conserved", f"on {self}, {evidence}")
+
+
+def spelled(genomes: Results) -> str:
+    """Write short genomes, whose genes are single digits."""
+    return " and ".join("".join(map(str, genome)) for genome in genomes)
 
 
 def _kinds(genomes: Genomes, parents: int, length: int, seed: int = 0) -> dict[str, Results]:
@@ -123,14 +156,22 @@ def _shared(first: object, second: object) -> bool:
 def parent_cases(
     operator: Operator, parents: int, genomes: Genomes, lengths: Sequence[int]
 ) -> tuple[Parents, ...]:
-    """Return the inputs for an operator on so many `parents`, the longest first."""
+    """Return the inputs for an operator on so many `parents`, the most telling first."""
     lengths = sorted(set(lengths), reverse=True)
-    cases = [
-        Parents(genomes, kind, parents, length)
-        for kind in _kinds(genomes, parents, lengths[0])
-        for length in lengths
-    ]
-    ordinary = Parents(genomes, ORDINARY, parents, lengths[0])
+    kinds = _kinds(genomes, parents, lengths[0])
+    if isinstance(genomes, Bits):
+        # The parameters of a known law are estimated on the first, so it is the longest.
+        chosen = list(product(kinds, lengths))
+    else:
+        # Wrong conventions are ruled out on the first, so it is cheap. Long genomes are dear.
+        chosen = [
+            (kind, length)
+            for length in sorted(lengths, key=lambda length: abs(length - SHORT))
+            for kind in kinds
+            if kind == ORDINARY or length <= max(_DEAR, lengths[-1])
+        ]
+    cases = [Parents(genomes, kind, parents, length) for kind, length in chosen]
+    ordinary = next(case for case in cases if case.kind == ORDINARY)
     if isinstance(operator, AdaptedVariation):
         cases += [replace(ordinary, crowded=True)] * (operator.rows > 1)
     elif genomes == Bits():

@@ -2,45 +2,60 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
-from gatheory.audit.genomes import BitForm
+from gatheory.audit.definitions import Definition
+from gatheory.audit.genomes import BitForm, Bits, Genomes
 from gatheory.audit.matings import Parents
 from gatheory.audit.naming import roundings, spell
+from gatheory.audit.permutation_laws import Inversion, Swap
 from gatheory.audit.probe import Operator, Probe
+from gatheory.audit.real_laws import Gaussian, Polynomial
 from gatheory.audit.report import Report
+from gatheory.audit.sampled_laws import checked_like
 from gatheory.audit.site_laws import SiteLaw
 from gatheory.audit.trial import DEFAULT_SEED, Question, run_trials
-from gatheory.audit.variation import inputs_for, with_probability, with_remarks
+from gatheory.audit.variation import (
+    ask_definition,
+    ask_invariants,
+    ask_like,
+    inputs_for,
+    require_genomes,
+    with_probability,
+    with_remarks,
+)
 from gatheory.model.errors import GatheoryError
 from gatheory.model.operators import BitFlip, Flips, Mutation
 from gatheory.model.record import Count, Flag, Probability, Record, checked
 from gatheory.stats.significance import DEFAULT_ALPHA
 
+Defined = Polynomial | Gaussian | Inversion | Swap
 Rate = float | Callable[[int], float]
 
 
 def mutation(
     mutate: Operator,
-    law: Mutation | Rate | None = None,
+    law: Mutation | Defined | Rate | None = None,
     *,
+    like: Operator | None = None,
     rate: Rate | None = None,
     redraw: bool = False,
     flips: int | None = None,
     probability: float = 1.0,
     lengths: Sequence[int] | None = None,
-    genomes: BitForm | None = None,
+    genomes: Genomes | BitForm | None = None,
     alpha: float = DEFAULT_ALPHA,
     seed: int = DEFAULT_SEED,
     calls: int | None = None,
 ) -> Report:
-    """Test `mutate(genome, rng) -> genome` against a law.
+    """Test `mutate(genome, rng) -> genome` against a law, or one that it is `like`.
 
     `rate`, `redraw`, `flips` and `probability` state a law by the fields of `BitFlip` or `Flips`,
     and a plain number as the law is a rate. Given so, a rate may be a function of the length,
     such as `lambda n: 1 / n`. The other arguments are as for `crossover`.
     """
     probability = checked("probability", probability, Probability)
-    inputs = inputs_for(mutate, 1, genomes, lengths)
+    inputs = inputs_for(mutate, 1, genomes, lengths, like)
     given = {"law": law, "rate": rate, "flips": flips}
     if len(named := [f"{key}={x!r}" for key, x in given.items() if x is not None]) > 1:
         raise GatheoryError(f"give {named[0]} or {named[1]}, not both")
@@ -49,20 +64,28 @@ def mutation(
     if checked("redraw", redraw, Flag) and rate is None:
         raise GatheoryError("redraw needs a rate; give both as keywords, or both to BitFlip")
 
-    def suspects(probe: Probe) -> list[SiteLaw]:
-        return _known_laws(probe, inputs)
+    scheme = checked("law", law, Mutation | Defined | None)
+    known = partial(_known_laws, inputs=inputs)
 
-    stated = None
-    if law is not None:
-        stated = _of_record(with_probability(checked("law", law, Mutation), probability), inputs)
+    def ask(stated: SiteLaw) -> Question:
+        require_genomes(str(stated), inputs, Bits)
+        return Question(str(stated), lambda _: [stated], known)
+
+    if like is not None:
+        checked_like(like, **given, probability=None if probability == 1 else probability)
+        question = ask_like(like, inputs)
+    elif isinstance(scheme, Definition):
+        question = ask_definition(with_probability(scheme, probability), inputs)
+    elif scheme is not None:
+        question = ask(_of_record(with_probability(scheme, probability), inputs))
     elif rate is not None:
-        stated = _at_rate(rate, probability, inputs, redraw)
+        question = ask(_at_rate(rate, probability, inputs, redraw))
     elif flips is not None:
-        stated = _exactly(flips, probability, inputs)
-    if stated is None:
-        question = Question(None, lambda probe: _known_laws(probe, inputs, probability), suspects)
+        question = ask(_exactly(flips, probability, inputs))
+    elif isinstance(inputs[0].genomes, Bits):
+        question = Question(None, partial(known, probability=probability), known)
     else:
-        question = Question(str(stated), lambda _: [stated], suspects)
+        question = ask_invariants(inputs, probability)
     report = run_trials("mutation", mutate, question, alpha, seed, calls)
     return with_remarks(report, mutate, inputs)
 

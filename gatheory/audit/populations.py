@@ -26,6 +26,11 @@ class Round:
         return f"{self.kind} fitness ({self.count} picks from {len(self.fitness)})"
 
     @property
+    def check(self) -> str:
+        """The name of a finding that the wrong individuals are picked."""
+        return "pick frequency" if self.kind == "distinct" else "awkward fitness"
+
+    @property
     def merit(self) -> Floats:
         """The fitness, with the sign that makes higher better."""
         return np.array(self.fitness) * (-1 if self.minimise else 1)

@@ -84,16 +84,21 @@ class Probe:
         return sound
 
     def only_copies(self, cases: Iterable[Case]) -> bool:
-        """Return whether the operator does nothing."""
+        """Return whether the operator does nothing, in enough calls to say so."""
         return self._always(cases, lambda case, results: case.copies(results))
 
     def never_varies(self, cases: Iterable[Case]) -> bool:
         """Return whether each input always gives the same result."""
-        return self.calls > 1 and self._always(cases, lambda _, results: results == results[0])
+        return self._always(cases, lambda _, results: results == results[0])
 
     def _always(self, cases: Iterable[Case], holds: Callable[[Case, Results], Results]) -> bool:
-        sound = self.answered(cases)
-        return bool(sound) and all(holds(case, self.results(case)).all() for case in sound)
+        measured = (case for case in cases if not case.optional)
+        try:
+            return self.calls >= FEW_CALLS and all(
+                holds(x, self.results(x)).all() for x in measured
+            )
+        except Fault:
+            return False
 
     def generator(self, case: Case, repeat: int = 0) -> np.random.Generator:
         """Return the random numbers for an input."""

@@ -16,13 +16,14 @@ class Quantity:
 
     Values within `tolerance` count as equal. Yes-or-no values are named by a whole statement.
     The calls of both samples are measured together, so a quantity may depend on all of them, as
-    long as it does not depend on which call is whose.
+    long as it does not depend on which call is whose. A `breach` counts what many laws forbid.
     """
 
     check: str
     name: Callable[[int], str]
     values: Results
     tolerance: ArrayLike = 0.0
+    breach: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ def contrast(quantity: Quantity, rows: int, reference: str, unit: str = "calls")
     """Compare the first `rows` of a quantity with the rest, which `reference` describes."""
     values = quantity.values.reshape(len(quantity.values), -1)
     # The engine allows for rounding in proportion to a value, so an offset makes it absolute.
-    offset = np.broadcast_to(np.divide(quantity.tolerance, ROUNDING), values.shape[1])
-    shifted = values + offset if offset.any() else values
+    tolerance = np.broadcast_to(quantity.tolerance, values.shape[1])
+    shifted = values + tolerance / ROUNDING if tolerance.any() else values
     difference = Distribution.of(shifted[rows:]).compare(shifted[:rows])
     worst = difference.worst
     if values.dtype == bool:
@@ -52,13 +53,16 @@ def contrast(quantity: Quantity, rows: int, reference: str, unit: str = "calls")
     else:
         nearest = np.abs(shifted[:, worst] - difference.cut[worst]).argmin()
         side = "above" if difference.above[worst] else "below"
-        event = f" is {side} {values[nearest, worst]:.6g}"
+        cut = values[nearest, worst]
+        event = f" is {side} {cut if abs(cut) > tolerance[worst] else 0:.6g}"
         ours, theirs = difference.observed[worst], difference.expected[worst]
     shares = f"in {100 * ours:.3g}% of {unit}, against {100 * theirs:.3g}% {reference}"
     log_p = min(0.0, float(difference.log_p[worst] + np.log(values.shape[1])))
     return Contrast(quantity.check, log_p, f"{quantity.name(worst)}{event} {shares}")
 
 
-def single(check: str, name: str, values: Results, tolerance: float = 0.0) -> Quantity:
+def single(
+    check: str, name: str, values: Results, tolerance: float = 0.0, breach: bool = False
+) -> Quantity:
     """Return a family of one."""
-    return Quantity(check, lambda _: name, values, tolerance)
+    return Quantity(check, lambda _: name, values, tolerance, breach)

@@ -57,10 +57,9 @@ class BestLaw(Law):
             "is picked": (offspring > 0) & (merit < last),
             "is picked twice": offspring > 1,
         }
-        check = "pick frequency" if case.kind == "distinct" else "awkward fitness"
         events = [f"{case.individual(i)} {words}" for words in faults for i in range(len(merit))]
         shares = np.mean(list(faults.values()), axis=1)
-        yield Tally(check, events.__getitem__, shares, np.zeros_like(shares), len(results))
+        yield Tally(case.check, events.__getitem__, shares, np.zeros_like(shares), len(results))
 
 
 @dataclass(frozen=True)
@@ -118,17 +117,16 @@ class SelectionLaw(Law):
         totals = offspring.sum(0)
         _, level, equals = np.unique(case.merit, return_inverse=True, return_counts=True)
         tied = equals.max() > 1
-        check = "pick frequency" if case.kind == "distinct" else "awkward fitness"
 
         def individual(index: int) -> str:
             return f"{case.individual(index)} is picked"
 
         shares = totals / results.size
         if not tied:
-            yield Tally(check, individual, shares, due, results.size, basic=True)
+            yield Tally(case.check, individual, shares, due, results.size, basic=True)
         # Pooled by fitness, the picks show a slight change of pressure much sooner.
         yield Tally(
-            check,
+            case.check,
             lambda index: f"the least fit {equals[: index + 1].sum()} are picked",
             cumulative_shares(np.bincount(level, totals)),
             cumulative_shares(np.bincount(level, due)),

@@ -6,10 +6,12 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from gatheory.audit.law import Law
-from gatheory.audit.naming import roundings, spell
+from gatheory.audit.like_picks import like_picks
+from gatheory.audit.naming import name_of, roundings, spell
 from gatheory.audit.populations import rounds
 from gatheory.audit.probe import Operator, Probe
 from gatheory.audit.report import Report
+from gatheory.audit.sampled_laws import checked_like
 from gatheory.audit.selection_laws import Best, BestLaw, SelectionLaw
 from gatheory.audit.trial import DEFAULT_SEED, Question, run_trials
 from gatheory.model.errors import GatheoryError
@@ -33,14 +35,15 @@ def selection(
     select: Operator,
     law: Selection | Best | None = None,
     *,
+    like: Operator | None = None,
     minimise: bool = False,
     alpha: float = DEFAULT_ALPHA,
     seed: int = DEFAULT_SEED,
     calls: int | None = None,
 ) -> Report:
-    """Test `select(fitness, count, rng) -> indices` against a law.
+    """Test `select(fitness, count, rng) -> indices` against a law, or one that it is `like`.
 
-    Higher fitness is better, or with `minimise` lower. Without `law`, the report says which known
+    Higher fitness is better, or with `minimise` lower. Given neither, the report says which known
     law fits. A correct operator fails with probability at most `alpha`. `calls` is the number of
     calls per input; by default it grows until the verdict is conclusive.
     """
@@ -53,7 +56,11 @@ def selection(
     def suspects(probe: Probe) -> list[Law]:
         return known(probe) + _known_laws(probe, minimise, reverse=True)
 
-    if scheme is None:
+    if like is not None:
+        checked_like(like, law=law)
+        name = f"like={name_of(like)}"
+        question = Question(name, lambda probe: [like_picks(like, probe, minimise)], suspects)
+    elif scheme is None:
         question = Question(None, known, suspects)
     else:
         stated = _stated_law(scheme, minimise)

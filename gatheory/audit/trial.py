@@ -84,9 +84,9 @@ class _Trial:
         misfits = misfits or self._weigh(law, None).faults
         if misfits:
             faults = [*self._causes(law), *misfits]
-            if len(accepted) > 1 and stated:
+            if stated and str(law) != stated:
                 self.probe.notes.append(f"the figures are those of the nearest variant, {law}")
-            elif len(accepted) > 1:
+            elif str(law) and not stated:
                 faults.insert(0, Fault("law", f"no known law fits; compared with {law}"))
         else:
             if str(law) not in ("", stated):
@@ -150,7 +150,7 @@ class _Trial:
         return []
 
     def _copies(self, law: Law) -> bool:
-        return self.probe.calls >= FEW_CALLS and self.probe.only_copies(law.cases())
+        return self.probe.only_copies(law.cases())
 
     def _brood_faults(self, law: Law) -> list[Fault]:
         return _sift(brood_evidence(self.probe, law.cases()), _BROODS * self.alpha, "").faults
@@ -166,6 +166,8 @@ class _Trial:
     def _doubt(self, law: Law) -> str | None:
         if self.probe.calls < FEW_CALLS:
             return f"every check needs at least {FEW_CALLS} calls per input; use more calls"
+        if suspicion := law.doubt(self.probe):
+            return f"{suspicion}; use more calls"
         for rival in law.rivals():
             if not any(self._weigh(rival, case).faults for case in (None, *rival.cases())):
                 return f"the data do not reject the rival '{rival}'; use more calls"

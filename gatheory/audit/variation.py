@@ -7,34 +7,51 @@ from typing import Annotated, Any, TypeVar
 from msgspec import Meta
 
 from gatheory.audit.adapted import BROOD, AdaptedVariation
-from gatheory.audit.genomes import BitForm, Bits
+from gatheory.audit.definitions import Definition, defined_laws
+from gatheory.audit.genomes import BitForm, Bits, Genomes
+from gatheory.audit.invariants import Invariants
+from gatheory.audit.like_children import like_children
 from gatheory.audit.matings import Parents, parent_cases
-from gatheory.audit.naming import spell
+from gatheory.audit.naming import name_of, spell
 from gatheory.audit.probe import Operator
+from gatheory.audit.reals import Reals
 from gatheory.audit.report import Report
+from gatheory.audit.trial import Question
 from gatheory.model.errors import GatheoryError
 from gatheory.model.record import Probability, Record, checked
 
 # Short enough to count whole outcomes, odd, exactly one machine word, and several.
 DEFAULT_LENGTHS = (4, 9, 64, 200)
-Lengths = Annotated[
-    tuple[Annotated[int, Meta(ge=3, le=1000)], ...],
-    Meta(min_length=1, description="a list of whole numbers from 3 to 1,000"),
-]
 
 Scheme = TypeVar("Scheme", bound=Record)
+Inputs = tuple[Parents, ...]
 
 
 def inputs_for(
-    operator: Operator, parents: int, genomes: Any, lengths: Sequence[int] | None
-) -> tuple[Parents, ...]:
+    operator: Operator, parents: int, genomes: Any, lengths: Sequence[int] | None, like: object
+) -> Inputs:
     """Check the arguments that say what to try an operator on, and return those inputs."""
-    genomes = Bits(form=checked("genomes", genomes, BitForm | None))
-    if isinstance(operator, AdaptedVariation) and genomes.form in operator.refused:
+    if not isinstance(genomes, Genomes):
+        allowed = "audit.Reals(low, high), audit.Permutations(), 'int', 'bool' or 'list'"
+        named = Annotated[BitForm | None, Meta(description=allowed)]
+        genomes = Bits(form=checked("genomes", genomes, named))
+    for each in (operator, like):
+        if isinstance(each, AdaptedVariation) and genomes.form in each.refused:
+            raise GatheoryError(
+                f"the library of {each.name} has no {genomes.form!r} genomes; leave that out"
+            )
+    fixed = genomes.length if isinstance(genomes, Reals) else None
+    if lengths is None:
+        lengths = (fixed,) if fixed else DEFAULT_LENGTHS
+    allowed = f"a list of whole numbers from {genomes.shortest} to 1,000"
+    length = Annotated[int, Meta(ge=genomes.shortest, le=1000)]
+    lengths = checked(
+        "lengths", lengths, Annotated[tuple[length, ...], Meta(min_length=1, description=allowed)]
+    )
+    if fixed and set(lengths) != {fixed}:
         raise GatheoryError(
-            f"the library of {operator.name} has no {genomes.form!r} genomes; leave that out"
+            f"the bounds are for {fixed} sites, so leave out lengths; got {lengths}"
         )
-    lengths = checked("lengths", DEFAULT_LENGTHS if lengths is None else lengths, Lengths)
     return parent_cases(operator, parents, genomes, lengths)
 
 
@@ -47,16 +64,57 @@ def with_probability(law: Scheme, probability: float) -> Scheme:
     return law.but(probability=probability)
 
 
-def with_remarks(report: Report, operator: Operator, inputs: tuple[Parents, ...]) -> Report:
+def require_genomes(law: str, inputs: Inputs, *kinds: type[Genomes]) -> None:
+    """Refuse a law that has no meaning on these genomes."""
+    if not isinstance(genomes := inputs[0].genomes, kinds):
+        wanted = " or ".join(
+            "binary genomes" if kind is Bits else f"genomes=audit.{kind.__name__}(...)"
+            for kind in kinds
+        )
+        given = "binary ones" if isinstance(genomes, Bits) else spell(genomes)
+        raise GatheoryError(f"{law} needs {wanted}; got {given}")
+
+
+def ask_like(like: Operator, inputs: Inputs) -> Question:
+    """Ask whether an operator follows the law of a trusted one."""
+    return Question(f"like={name_of(like)}", lambda probe: [like_children(like, probe, inputs)])
+
+
+def ask_definition(definition: Definition, inputs: Inputs) -> Question:
+    """Ask whether an operator follows a named law, in any convention that it leaves open."""
+    require_genomes(spell(definition), inputs, definition.genomes)
+    accepted = list(definition.variants())
+    others = [each for each in definition.relatives() if each not in accepted]
+    return Question(
+        spell(definition),
+        lambda probe: defined_laws(accepted, probe, inputs),
+        lambda probe: defined_laws(others, probe, inputs),
+    )
+
+
+def ask_invariants(inputs: Inputs, probability: float) -> Question:
+    """Ask only whether an operator keeps what must always hold."""
+    if probability != 1:
+        raise GatheoryError(f"on these genomes probability needs a law; got only {probability}")
+    return Question(None, lambda _: [Invariants(inputs)])
+
+
+def with_remarks(report: Report, operator: Operator, inputs: Inputs) -> Report:
     """Add what was not tried, and advice if the operator may have had the wrong type of genome."""
-    form, notes = inputs[0].genomes.form, list(report.notes)
+    genomes, notes = inputs[0].genomes, list(report.notes)
     lengths = ", ".join(map(str, sorted({case.length for case in inputs})))
     untried = [*report.untried, f"lengths other than {lengths}"]
+    if isinstance(genomes, Reals):
+        untried.append(f"changes below {genomes.rounding:g} of the range")
     if isinstance(operator, AdaptedVariation):
         untried += [f"broods of other than {BROOD} matings"] * (operator.rows > 1)
-        untried += () if form else operator.untried
-    elif not form and report.failures.keys() & {"error", "output size", "alphabet"}:
-        notes.append(
-            "if it is written for one type of genome, say so: genomes='list', 'bool' or 'int'"
-        )
+        untried += () if genomes.form else operator.untried
+    if not genomes.form and report.failures.keys() & {"error", "output size", "alphabet"}:
+        if isinstance(genomes, Bits):
+            notes.append(
+                "if it is written for one type of genome, say so: genomes='list', 'bool', 'int', "
+                "audit.Reals(low, high) or audit.Permutations()"
+            )
+        elif "alphabet" not in report.failures and not isinstance(operator, AdaptedVariation):
+            notes.append(f"if it is written for lists, say so: {spell(genomes.but(form='list'))}")
     return replace(report, notes=notes, untried=untried)

@@ -10,22 +10,52 @@ from gatheory import audit
 from gatheory.audit import adapters
 
 
-def test_deap_is_clean_and_its_table_shares_one_alpha(require):
+def failing(table):
+    return {report.subject: str(report) for report in table.reports if not report}
+
+
+def test_deap_is_clean_but_for_its_inversion_and_its_table_shares_one_alpha(require):
     require("deap")
     table = adapters.audit_library("deap")
-    assert table.passed, table
+    assert failing(table).keys() == {"mutation mutInversion"}, table
+    assert "site 12 of the child changes in 0% of calls" in str(table)
     assert sum(report.alpha for report in table.reports) == pytest.approx(table.alpha)
     assert all(report.subject in str(table) for report in table.reports)
 
 
-def test_pymoo_is_clean_but_for_a_comparator_that_ignores_pressure(require):
+def test_pymoo_has_its_known_faults_and_no_others(require):
     require("pymoo")
     table = adapters.audit_library("pymoo")
-    reports = {report.subject: report for report in table.reports}
-    crowded = reports.pop("selection TournamentSelection(pressure=4)")
-    assert all(reports.values()), table
-    if table.version == "0.6.2":
-        assert "the data fit Tournament(size=2, replace=False)" in crowded.notes
+    known = {
+        "selection TournamentSelection(pressure=4)": "fit Tournament(size=2, replace=False)",
+        "crossover SBX(prob=0.9, prob_bin=0.0)": "first child",
+        "mutation GM(prob=1.0, prob_var=0.3)": "seeding: ",
+        "mutation InversionMutation(prob=0.5)": "is a copy of a parent in 7",
+    }
+    found = failing(table)
+    assert found.keys() <= known.keys(), table
+    if table.version in ("0.6.1.6", "0.6.2"):
+        assert all(evidence in found[subject] for subject, evidence in known.items()), table
+
+
+def test_one_librarys_operator_can_be_like_anothers(require):
+    genomes = audit.Reals([0, -5, 10], [1, 5, 30])
+    options = {"eta": 5, "low": genomes.low, "up": genomes.high, "indpb": 0.5}
+    theirs = adapters.deap.mutation(require("deap.tools").mutPolynomialBounded, **options)
+    polynomial = require("pymoo.operators.mutation.pm").PM
+    for eta, status in ((5, "pass"), (10, "fail")):
+        ours = adapters.pymoo.mutation(polynomial(prob=1, eta=eta, prob_var=0.5))
+        assert audit.mutation(ours, like=theirs, genomes=genomes).status == status
+
+
+def test_real_children_of_a_brood_must_not_share_their_steps(require):
+    require("pygad")
+
+    def mutate(brood, ga):
+        return (brood + np.random.normal(0, 0.1, brood.shape[1])).clip(0, 1)  # noqa: NPY002
+
+    report = audit.mutation(adapters.pygad.mutation(mutate), genomes=audit.Reals(0, 1), lengths=[9])
+    assert list(report.failures) == ["brood"]
 
 
 def test_a_deap_operator_on_arrays_loses_alleles(require):

@@ -13,6 +13,8 @@ import gatheory as gt
 from gatheory import audit
 from gatheory.audit.tally import Tally
 
+REALS = audit.Reals(0, 1)
+
 
 def flip(genome, rng, rate=0.1):
     return genome ^ (rng.random(len(genome)) < rate)
@@ -41,6 +43,15 @@ def flip(genome, rng, rate=0.1):
         (audit.selection, {"minimise": "yes"}, "minimise must be true or false"),
         (audit.selection, {"law": gt.Proportional(), "minimise": True}, "needs shift='worst'"),
         (audit.selection, {"law": gt.Tournament(999, replace=False)}, "at most 200"),
+        (audit.crossover, {"law": audit.SBX(5)}, r"needs genomes=audit.Reals.*; got binary"),
+        (audit.mutation, {"law": audit.Swap(), "genomes": REALS}, "needs .*Permutations"),
+        (audit.mutation, {"rate": 0.1, "genomes": REALS}, "needs binary genomes; got Reals"),
+        (audit.mutation, {"law": audit.PMX()}, "Swap.*; got PMX"),
+        (audit.crossover, {"law": gt.Uniform(), "genomes": audit.Permutations()}, "needs binary"),
+        (audit.crossover, {"law": gt.OnePoint(), "genomes": REALS, "lengths": [2]}, "3 sites"),
+        (audit.crossover, {"genomes": REALS, "probability": 0.5}, "probability needs a law"),
+        (audit.mutation, {"genomes": audit.Reals([0, 0], 1), "lengths": [3]}, "for 2 sites"),
+        (audit.mutation, {"genomes": audit.Reals}, r"must be audit.Reals\(low, high\)"),
         (audit.mutation, {"redraw": True}, "redraw needs a rate"),
     ],
 )
@@ -56,6 +67,22 @@ def test_bad_operators_laws_and_checks_are_named():
         gt.OnePoint("middle")
     with pytest.raises(gt.GatheoryError, match="one or more"):
         audit.parametrize_with_checks([])
+
+
+@pytest.mark.parametrize(
+    ("record", "arguments", "message"),
+    [
+        (audit.Reals, (1, 0), "low must be well below high.*got 1.0 and 0.0"),
+        (audit.Reals, ([0, 1], [1, 1]), "at every site"),
+        (audit.Reals, ([0, 0], [1, 1, 1]), "equally long"),
+        (audit.Reals, (0, np.inf), "high must be a number"),
+        (audit.Polynomial, (20, "1/n"), "or '1/N'; got '1/n'"),
+        (audit.Blend, (0.5, None, "reflect"), "or 'ignore'; got 'reflect'"),
+    ],
+)
+def test_bad_genomes_and_named_laws_are_named(record, arguments, message):
+    with pytest.raises(gt.GatheoryError, match=message):
+        record(*arguments)
 
 
 def test_a_report_shows_how_to_repeat_it():

@@ -1,4 +1,7 @@
-"""The audit finds the faults of whichever PyGAD release is installed, and no others."""
+"""The audit finds the faults of whichever PyGAD release is installed, and no others.
+
+Surveyed in full: 3.3.0, 3.7.0 and 3.9.2.
+"""
 
 from importlib.metadata import version
 
@@ -9,6 +12,7 @@ from gatheory.audit import adapters
 
 LAST_RELEASE_MEASURED = Version("3.9.2")
 RANK, TWO_POINTS = "selection rank", "crossover two_points"
+SWAP, SBX = "mutation swap", "crossover sbx(sbx_crossover_eta=10)"
 RANK_BASED = {RANK, "selection tournament(K_tournament=2)", "selection tournament(K_tournament=3)"}
 
 
@@ -40,6 +44,18 @@ def test_two_point_crossover_swaps_half_the_genome_before_3_8(reports, release):
     assert ("100 sites long 1 of the time" in str(reports[TWO_POINTS])) == faulty
 
 
+def test_swap_is_held_to_what_its_release_promises(reports, release):
+    """Before 3.8 it swaps genes half a genome apart, and from 3.7 its docstring says so."""
+    assert reports[SWAP].passed == (release >= Version("3.7"))
+    assert ("6 apart" in str(reports[SWAP])) == (release < Version("3.7"))
+    assert (reports[SWAP].law is None) == (Version("3.7") <= release < Version("3.8"))
+
+
+def test_sbx_returns_the_lower_child_when_it_is_new(reports, release):
+    assert (SBX in reports) == (release >= Version("3.7"))
+    assert SBX not in reports or reports[SBX].passed == (release >= Version("3.8"))
+
+
 def test_ties_are_broken_by_position(table, reports, release):
     if release > LAST_RELEASE_MEASURED:
         pytest.skip(f"PyGAD {release} may have fixed this")
@@ -49,9 +65,7 @@ def test_ties_are_broken_by_position(table, reports, release):
 
 
 def test_nothing_else_is_found(reports, release):
-    if release < Version("3.7"):
-        pytest.skip(f"PyGAD {release} has not been surveyed in full")
-    old_faults = {RANK, TWO_POINTS} if release < Version("3.8") else set()
+    old_faults = {RANK, TWO_POINTS, SWAP, SBX} if release < Version("3.8") else set()
     for name in reports.keys() - old_faults:
         report = reports[name]
         assert report or (name in RANK_BASED and list(report.failures) == ["ties"]), report

@@ -10,10 +10,14 @@ import numpy as np
 
 from gatheory import audit
 from gatheory.audit.adapted import AdaptedSelection, AdaptedVariation
-from gatheory.audit.adapters.wrapping import load, title
+from gatheory.audit.adapters.wrapping import REALS, SHORT_LENGTHS, load, title
 from gatheory.audit.checks import Check
 from gatheory.audit.genomes import Genomes
+from gatheory.audit.permutation_laws import PMX, Inversion, Order, Swap
+from gatheory.audit.permutations import Permutations
 from gatheory.audit.probe import Fault, Operator, Results
+from gatheory.audit.real_laws import SBX, Blend, Gaussian, Polynomial
+from gatheory.audit.selection_laws import Best
 from gatheory.model.operators import (
     NoSelection,
     OnePoint,
@@ -89,6 +93,7 @@ def checks() -> list[Check]:
         (selection(tools.selRoulette), Proportional()),
         (selection(tools.selStochasticUniversalSampling), Proportional(sampling="universal")),
         (selection(tools.selRandom), NoSelection(sampling="roulette")),
+        (selection(tools.selBest), Best()),
     ]
     crossovers = [
         (crossover(tools.cxOnePoint), OnePoint("interior")),
@@ -99,4 +104,32 @@ def checks() -> list[Check]:
         *(Check(audit.selection, select, law=law) for select, law in selections),
         *(Check(audit.crossover, cross, law=law) for cross, law in crossovers),
         *(Check(audit.mutation, mutation(tools.mutFlipBit, indpb=p), rate=p) for p in (0.05, 0.1)),
+        *(check.with_defaults(lengths=SHORT_LENGTHS) for check in _other_genomes(tools)),
+    ]
+
+
+def _other_genomes(tools: Any) -> list[Check]:
+    bounds, orders = {"low": REALS.low, "up": REALS.high}, Permutations()
+    crossovers = [
+        (crossover(tools.cxSimulatedBinary, eta=10), SBX(10, 1, False, "ignore"), REALS),
+        (
+            crossover(tools.cxSimulatedBinaryBounded, eta=10, **bounds),
+            SBX(10, 0.5, True, "truncate"),
+            REALS,
+        ),
+        (crossover(tools.cxBlend, alpha=0.3), Blend(0.3, False, "ignore"), REALS),
+        (crossover(tools.cxPartialyMatched), PMX("with-both", False, False, running=True), orders),
+        (crossover(tools.cxOrdered), Order("sites", False, False, "from-cut"), orders),
+    ]
+    polynomial = mutation(tools.mutPolynomialBounded, eta=10, indpb=0.3, **bounds)
+    gaussian = mutation(tools.mutGaussian, mu=0, sigma=0.5, indpb=0.3)
+    mutations = [
+        (polynomial, Polynomial(10, 0.3, "truncate"), REALS),
+        (gaussian, Gaussian(0.5, 0.3, bounds="ignore"), REALS),
+        (mutation(tools.mutShuffleIndexes, indpb=0.1), Swap(0.1, replace=False), orders),
+        (mutation(tools.mutInversion), Inversion(replace=True), orders),
+    ]
+    return [
+        *(Check(audit.crossover, cross, law=law, genomes=on) for cross, law, on in crossovers),
+        *(Check(audit.mutation, mutate, law=law, genomes=on) for mutate, law, on in mutations),
     ]

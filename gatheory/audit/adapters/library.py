@@ -39,7 +39,9 @@ class LibraryReport:
 
     def __repr__(self) -> str:
         rows = [("verdict", "operator", "law")]
-        rows += [(report.status, report.subject, report.law or "") for report in self.reports]
+        rows += [
+            (report.status, report.subject, report.law or "invariants") for report in self.reports
+        ]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = [
             f"{self.library} {self.version}: {sum(map(bool, self.reports))} of {len(self.reports)}"
@@ -56,9 +58,9 @@ class LibraryReport:
 def audit_library(
     name: str, *, seed: int = DEFAULT_SEED, alpha: float = DEFAULT_ALPHA, calls: int | None = None
 ) -> LibraryReport:
-    """Audit the binary-genome operators of "deap", "pygad" or "pymoo".
+    """Audit the operators of "deap", "pygad" or "pymoo".
 
-    An operator with a parameter is audited at two values, so one that ignores it cannot pass.
+    Parameters are set away from their defaults, so an operator that ignores one cannot pass.
     """
     if name not in LIBRARIES:
         raise GatheoryError(unknown("library", name, LIBRARIES))

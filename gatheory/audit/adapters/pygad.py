@@ -5,6 +5,7 @@ They are called as `GA.run` calls them, on a whole brood. Further options go to 
 """
 
 import random
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -12,10 +13,15 @@ import numpy as np
 
 from gatheory import audit
 from gatheory.audit.adapted import AdaptedSelection, AdaptedVariation
-from gatheory.audit.adapters.wrapping import load, title
+from gatheory.audit.adapters.wrapping import REALS, SHORT_LENGTHS, load, title
 from gatheory.audit.checks import Check
-from gatheory.audit.genomes import Genomes
+from gatheory.audit.genomes import Bits, Genomes
+from gatheory.audit.permutation_laws import Inversion, Swap
+from gatheory.audit.permutations import Permutations
 from gatheory.audit.probe import Fault, Operator, Results, preserved_globals
+from gatheory.audit.real_laws import SBX, Polynomial
+from gatheory.audit.reals import Reals
+from gatheory.audit.selection_laws import Best
 from gatheory.model.operators import (
     NoSelection,
     OnePoint,
@@ -83,20 +89,18 @@ def selection(operator: str | Operator, **options: Any) -> AdaptedSelection:
 
 def crossover(operator: str | Operator, **options: Any) -> AdaptedVariation:
     """Wrap a `crossover_type`, which makes child k from parents k and k + 1 of a pool of two."""
-
-    @cache
-    def algorithm(genomes: Genomes, rows: int, length: int) -> Any:
-        return _algorithm(np.zeros((rows, length), int), crossover_type=operator, **options)
+    algorithm = _breeder(crossover_type=operator, **options)
 
     def breed(matings: Results, genomes: Genomes, rng: np.random.Generator) -> Results:
-        shape = len(matings), matings.shape[2]
-        ga = algorithm(genomes, *shape)
+        ga, shape = algorithm(genomes, matings[:, 0]), matings[:, 0].shape
+
+        def brood(pool: Results) -> Results:
+            ga.last_generation_parents = pool.copy()
+            return _young(ga.crossover, operator, ga, ga.last_generation_parents, shape)
+
         # Odd children take the pool in reverse, and may be the twins of the even ones. So they
         # come from a second call.
-        even, odd = (
-            _array(_call(ga.crossover, operator, ga, pool.copy(), shape), shape)
-            for pool in (matings[0], matings[1, ::-1])
-        )
+        even, odd = brood(matings[0]), brood(matings[1, ::-1])
         return np.where(np.arange(len(matings))[:, None] % 2, odd, even)
 
     untried = ("pools of more than two parents",)
@@ -104,19 +108,40 @@ def crossover(operator: str | Operator, **options: Any) -> AdaptedVariation:
 
 
 def mutation(operator: str | Operator, **options: Any) -> AdaptedVariation:
-    """Wrap a `mutation_type`. The gene space is [0, 1] unless the options say otherwise."""
-    settings = {"mutation_type": operator, "gene_space": [0, 1]} | options
-
-    @cache
-    def algorithm(genomes: Genomes, rows: int, length: int) -> Any:
-        return _algorithm(np.zeros((rows, length), int), **settings)
+    """Wrap a `mutation_type`."""
+    algorithm = _breeder(mutation_type=operator, **options)
 
     def breed(matings: Results, genomes: Genomes, rng: np.random.Generator) -> Results:
-        brood = matings[:, 0].copy()
-        ga = algorithm(genomes, *brood.shape)
-        return _array(_call(ga.mutation, operator, ga, brood), brood.shape)
+        ga = algorithm(genomes, matings[:, 0])
+        return _young(ga.mutation, operator, ga, matings[:, 0].copy())
 
     return AdaptedVariation(title(operator, options), breed, refused=_REFUSED)
+
+
+def _breeder(**options: Any) -> Callable[[Genomes, Results], Any]:
+    """Return a maker of algorithms. Options override what the kind of genome implies."""
+    made: dict[tuple[Genomes, int], Any] = {}
+
+    def algorithm(genomes: Genomes, population: Results) -> Any:
+        length = population.shape[1]
+        if (genomes, length) not in made:
+            implied: dict[str, Any] = {"gene_type": genomes.dtype}
+            if isinstance(genomes, Bits):
+                implied["gene_space"] = [0, 1]
+            elif isinstance(genomes, Reals):
+                low, high = (bound.tolist() for bound in genomes.bounds(length))
+                implied |= {"init_range_low": low, "init_range_high": high}
+            made[genomes, length] = _algorithm(population, **implied | options)
+        return made[genomes, length]
+
+    return algorithm
+
+
+def _young(method: Operator, operator: str | Operator, ga: Any, *arguments: Any) -> Results:
+    young = _array(_call(method, operator, ga, *arguments), ga.population.shape)
+    # Recent releases cast and round what a user's function returns.
+    prepare = getattr(ga, "prepare_operator_output", None) if callable(operator) else None
+    return prepare(young) if prepare else young
 
 
 def checks() -> list[Check]:
@@ -127,6 +152,7 @@ def checks() -> list[Check]:
         (selection("rws"), Proportional()),
         (selection("sus"), Proportional(sampling="universal")),
         (selection("random"), NoSelection(sampling="roulette")),
+        (selection("sss"), Best()),
     ]
     crossovers = [
         (crossover("single_point"), OnePoint("with-start")),
@@ -137,15 +163,35 @@ def checks() -> list[Check]:
     return [
         *(Check(audit.selection, select, law=law) for select, law in selections),
         *(Check(audit.crossover, cross, law=law) for cross, law in crossovers),
-        # Each parent is admitted with this probability, and it takes two to cross.
+        # Each parent is admitted with this probability, and it takes both of this pool to cross.
         Check(
             audit.crossover,
             crossover("uniform", crossover_probability=0.8),
-            law=Uniform(),
-            probability=0.8**2,
+            law=Uniform(probability=0.64),
         ),
         *(
             Check(audit.mutation, mutation("random", mutation_probability=p), rate=p)
             for p in (0.05, 0.1)
         ),
+        *(check.with_defaults(lengths=SHORT_LENGTHS) for check in _other_genomes()),
+    ]
+
+
+def _other_genomes() -> list[Check]:
+    orders, ga = Permutations(), load("pygad").GA
+    # Some releases say that they swap only genes half a genome apart, which is then no fault.
+    swap = None if "first half" in (ga.swap_mutation.__doc__ or "") else Swap(replace=False)
+    checks = [
+        Check(audit.mutation, mutation("swap"), law=swap, genomes=orders),
+        # PyGAD keeps to this length on purpose.
+        Check(audit.mutation, mutation("inversion"), law=Inversion("half", False), genomes=orders),
+    ]
+    if not hasattr(ga, "sbx_crossover"):
+        return checks
+    sbx = crossover("sbx", sbx_crossover_eta=10)
+    polynomial = mutation("polynomial", polynomial_mutation_eta=10, mutation_probability=0.3)
+    return [
+        *checks,
+        Check(audit.crossover, sbx, law=SBX(10, 1, True, "nearest"), genomes=REALS),
+        Check(audit.mutation, polynomial, law=Polynomial(10, 0.3, "truncate"), genomes=REALS),
     ]

@@ -11,18 +11,22 @@ import numpy as np
 
 from gatheory import audit
 from gatheory.audit.adapted import AdaptedSelection, AdaptedVariation
-from gatheory.audit.adapters.wrapping import load, title
+from gatheory.audit.adapters.wrapping import REALS, SHORT_LENGTHS, load, title
 from gatheory.audit.checks import Check
 from gatheory.audit.genomes import Bits, Genomes
+from gatheory.audit.permutation_laws import Inversion, Order
+from gatheory.audit.permutations import Permutations
 from gatheory.audit.probe import Results, preserved_globals
+from gatheory.audit.real_laws import SBX, Gaussian, Polynomial
 from gatheory.model.errors import GatheoryError
 from gatheory.model.operators import NoSelection, OnePoint, Tournament, TwoPoint, Uniform
 
 
 @cache
 def _algorithm(genomes: Genomes, length: int, size: int) -> Any:
-    vtype = int if genomes.form == "int" else bool
-    problem = load("pymoo.core.problem").Problem(n_var=length, n_obj=1, xl=0, xu=1, vtype=vtype)
+    vtype = bool if genomes in (Bits(), Bits(form="bool")) else genomes.dtype
+    low, high = genomes.bounds(length)
+    problem = load("pymoo.core.problem").Problem(length, n_obj=1, xl=low, xu=high, vtype=vtype)
     # Built during an operator's first call, it must not use up that call's random numbers.
     with preserved_globals():
         algorithm = load("pymoo.algorithms.soo.nonconvex.ga").GA(pop_size=size)
@@ -70,7 +74,7 @@ def selection(operator: Any) -> AdaptedSelection:
 
 def crossover(operator: Any) -> AdaptedVariation:
     """Wrap a `Crossover` of two parents. Its `prob` is the law's `probability`."""
-    name = _title(operator, "Crossover", "prob")
+    name = _title(operator, "Crossover", "prob", "prob_bin")
     if operator.n_parents != 2 or operator.n_offsprings > 2:
         raise GatheoryError(
             f"a crossover must have two parents and at most two children; {name} has "
@@ -126,4 +130,31 @@ def checks() -> list[Check]:
             Check(audit.mutation, mutation(flip(prob=p, prob_var=rate)), rate=rate, probability=p)
             for p, rate in ((1.0, 0.05), (0.5, 0.2))
         ),
+        *(check.with_defaults(lengths=SHORT_LENGTHS) for check in _other_genomes()),
+    ]
+
+
+def _other_genomes() -> list[Check]:
+    sbx = load("pymoo.operators.crossover.sbx").SBX
+    order = load("pymoo.operators.crossover.ox").OrderCrossover
+    polynomial = load("pymoo.operators.mutation.pm").PM
+    gaussian = load("pymoo.operators.mutation.gauss").GM
+    inversion = load("pymoo.operators.mutation.inversion").InversionMutation
+    law = SBX(10, rate=0.5, exchange=True, bounds="truncate", probability=0.9)
+    crossovers = [
+        (sbx(eta=10), law, REALS),
+        (sbx(eta=10, prob_bin=0.0), law.but(exchange=False), REALS),
+        (order(), Order("sites", False, False, "from-start", probability=0.9), Permutations()),
+    ]
+    mutations = [
+        (polynomial(eta=10, prob_var=0.3), Polynomial(10, 0.3, "truncate", probability=0.9), REALS),
+        (gaussian(0.05, prob_var=0.3), Gaussian(0.05, 0.3, True, "between"), REALS),
+        *(
+            (inversion(p), Inversion("sites", False, probability=p), Permutations())
+            for p in (1.0, 0.5)
+        ),
+    ]
+    return [
+        *(Check(audit.crossover, crossover(x), law=law, genomes=on) for x, law, on in crossovers),
+        *(Check(audit.mutation, mutation(x), law=law, genomes=on) for x, law, on in mutations),
     ]

@@ -5,7 +5,13 @@ from importlib import import_module
 from typing import Any
 
 from gatheory.audit.naming import name_of
+from gatheory.audit.reals import Reals
 from gatheory.model.errors import GatheoryError
+
+# What a library's own real and permutation operators are tried on. They loop over the sites in
+# Python, so the genomes are short. The range is not 1, and zero is not its middle or its end.
+REALS = Reals(-2, 5)
+SHORT_LENGTHS = (4, 13)
 
 
 def load(module: str) -> Any:
