@@ -69,27 +69,38 @@ class ChildrenLaw(SampledLaw):
     def details(self, case: Parents, results: Results) -> Iterator[Quantity]:
         for own, other, children, child in case.each_child(results):
             yield from case.genomes.details(own, other, children, child)
-            for verb, marked in case.genomes.marks(own, other, children).items():
-                if case.length > 1 and marked.any():
-                    yield _together(marked, verb, child)
+            marks = case.genomes.marks(own, other, children)
+            pairings = {f"both {verb}": marked for verb, marked in marks.items()}
+            if isinstance(case.genomes, Reals):
+                # Two sites that share a step never move apart, which shows far sooner.
+                signs = np.sign(case.genomes.steps(own, other, children)).astype(np.int8)
+                pairings["step the same way, less those that step opposite ways,"] = signs
+            for words, values in pairings.items():
+                if case.length > 1 and values.any():
+                    yield _together(values, words, child)
         if not isinstance(case.genomes, Reals):
             yield from _outcomes(case, results)
 
 
-def _together(marked: Results, verb: str, child: str) -> Quantity:
-    """Return each pair of sites or, on a long genome, the pairs at each distance round a ring."""
-    length = marked.shape[1]
+def _together(values: Results, words: str, child: str) -> Quantity:
+    """Multiply each pair of sites. On a long genome, add the pairs at each distance on a ring."""
+    length = values.shape[1]
     if length <= SHORT:
         first, second = np.triu_indices(length, 1)
-        return Quantity(
-            "site correlation",
-            lambda pair: f"sites {first[pair]} and {second[pair]} of {child} both {verb}",
-            marked[:, first] & marked[:, second],
-        )
-    power = np.abs(fft.rfft(marked.astype(np.float32))) ** 2
+
+        def pair(index: int) -> str:
+            sites = f"sites {first[index]} and {second[index]} of {child}"
+            return (
+                f"{sites} {words}"
+                if values.dtype == bool
+                else f"the product of the signs of the steps at {sites}"
+            )
+
+        return Quantity("site correlation", pair, values[:, first] * values[:, second])
+    power = np.abs(fft.rfft(values.astype(np.float32))) ** 2
     return Quantity(
         "site correlation",
-        lambda index: f"the number of sites of {child}, {index + 1} apart, that both {verb}",
+        lambda index: f"the number of pairs of sites of {child}, {index + 1} apart, that {words}",
         np.rint(fft.irfft(power, length)[:, 1 : length // 2 + 1]).astype(np.int16),
     )
 

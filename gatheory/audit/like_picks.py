@@ -35,9 +35,9 @@ class PicksLaw(SampledLaw):
         ranks = np.searchsorted(np.sort(case.merit), case.merit)[results] + 1
         offspring = case.offspring(results)
         yield single(case.check, "the sum of the picks' ranks from the worst", ranks.sum(1))
+        repeats = (offspring * (offspring - 1) // 2).sum(1)
+        yield single("offspring variance", "the number of pairs of equal picks", repeats)
         if case.kind == "distinct":
-            repeats = (offspring * (offspring - 1) // 2).sum(1)
-            yield single("offspring variance", "the number of pairs of equal picks", repeats)
             mates = (np.diff(results) == 0).sum(1)
             yield single("mates", "the number of picks that repeat the one before", mates)
             gaps = np.abs(np.diff(ranks)).sum(1)
@@ -51,8 +51,12 @@ class PicksLaw(SampledLaw):
             lambda index: f"the number of picks among the least fit {ends[index] + 1}",
             offspring[:, order].cumsum(1)[:, ends],
         )
+        tied = len(ends) < len(order)
+        # Selections that leave nothing to chance may each break ties in their own way.
+        if tied and all((half == half[0]).all() for half in np.split(offspring, 2)):
+            return
         yield Quantity(
-            "ties" if len(ends) < len(order) else case.check,
+            "ties" if tied else case.check,
             lambda index: f"the number of picks of {case.individual(index)}",
             offspring,
         )

@@ -131,7 +131,7 @@ def _known_laws(
     """Return the known laws, with parameters estimated on the first input."""
     masks = inputs[0].masks(probe.results(inputs[0]))
     counts = masks.sum(1)
-    estimates = roundings((counts > 0).mean()) if probability == 1 else []
+    estimates = roundings((counts > 0).mean()) if probability == 1 and counts.any() else []
     laws = []
     for chance in dict.fromkeys([probability, *estimates]):
         rates = roundings(min(1, masks.mean() / chance)) if chance else []

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from gatheory.audit.watchdog import Hang, watchdog
+from gatheory.model.errors import GatheoryError
 
 Operator = Callable[..., Any]
 Results = NDArray[Any]
@@ -129,6 +130,8 @@ class Probe:
                 raise Fault("hang", f"on {case}, {hang}") from None
             except Fault as fault:
                 raise Fault(fault.check, f"on {case}, {fault.evidence}") from None
+            except GatheoryError:
+                raise  # An adapter cannot use its arguments, which is no fault of the operator.
             except (Exception, SystemExit) as error:
                 if not case.optional:
                     raise Fault("error", f"on {case}, it raised {error!r}") from error

@@ -1,6 +1,6 @@
 """What an operator audit returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -22,7 +22,7 @@ class Report:
     failures: dict[str, str]
     doubt: str | None
     notes: list[str]
-    untried: list[str]
+    untried: list[str] = field(default_factory=list)
 
     @property
     def status(self) -> Literal["pass", "fail", "inconclusive"]:

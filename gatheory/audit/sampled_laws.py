@@ -69,9 +69,9 @@ class SampledLaw(Law):
         for (check, name), alike in parts.items():
             values = np.sum([part.values for part in alike], axis=0)
             tolerance = float(np.sum([part.tolerance for part in alike]))
-            yield single(
-                check, f"summed over all inputs, {name}", values, tolerance, alike[0].breach
-            )
+            counted = alike[0].values.dtype == bool
+            lead = "the number of inputs on which" if counted else "summed over all inputs,"
+            yield single(check, f"{lead} {name}", values, tolerance, alike[0].breach)
 
     def altered(self, name: str, alter: Callable[[Any, Results], Results]) -> Self:
         """Return a rival, whose sample is this one's after a change."""

@@ -97,6 +97,8 @@ class SelectionLaw(Law):
         match self.scheme:
             case Proportional(shift="none"):
                 return ["negative or all-zero fitness, which Proportional(shift=...) defines"]
+            case Tournament(distinct=True):
+                return ["populations that the tournament size does not divide"]
             case Truncation():
                 tied = (case for case in probe.answered(self.cases()) if case.kind == "all equal")
                 if any(self._deterministic(x.offspring(probe.results(x))) for x in tied):

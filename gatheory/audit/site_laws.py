@@ -14,7 +14,7 @@ from scipy.stats import binom
 
 from gatheory.audit.mask_laws import MaskLaw, among
 from gatheory.audit.matings import SHORT, Parents
-from gatheory.audit.probe import Results
+from gatheory.audit.probe import Probe, Results
 from gatheory.audit.tally import Tally, cumulative_shares
 from gatheory.model.curves import Floats
 
@@ -32,10 +32,21 @@ class SiteLaw(MaskLaw):
             return super().rivals()
         return [replace(self, name="the rate is off by a tenth", rate=lambda n: _shifted(rate(n)))]
 
+    def overall(self, probe: Probe) -> Iterator[Tally]:
+        """Pool the sites of all the inputs, which a low rate needs."""
+        if self.rate and self.probability == 1:
+            changed, due, sites = 0, 0.0, 0
+            for case in probe.answered(self.inputs):
+                masks = case.masks(probe.results(case))
+                changed, sites = changed + masks.sum(), sites + masks.size
+                due += masks.size * self.rate(case.length)
+            event = f"over all inputs, a site is {_verb(self.inputs[0])}"
+            yield Tally("site rate", lambda _: event, changed / sites, due / sites, sites)
+
     def tallies(self, case: Parents, masks: Results) -> Iterator[Tally]:
         """Compare single sites, the number that change, pairs of sites and whole masks."""
         (calls, length), site, crossing = masks.shape, case.telling, case.count == 2
-        verb = "taken from the second parent" if crossing else "flipped"
+        verb = _verb(case)
         counts, chances = np.arange(length + 1), self._count_chances(length, case.length)
         if crossing and self.probability < 1:
             # A mating that is not crossed may copy either parent, so the two count as one.
@@ -87,6 +98,10 @@ class SiteLaw(MaskLaw):
         counts = np.arange(sites + 1)
         active = binom.pmf(counts, sites, self.rate(length)) if self.rate else counts == self.flips
         return self.probability * active + (1 - self.probability) * (counts == 0)
+
+
+def _verb(case: Parents) -> str:
+    return "taken from the second parent" if case.count == 2 else "flipped"
 
 
 def _shifted(rate: float) -> float:

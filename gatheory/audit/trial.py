@@ -18,7 +18,7 @@ from gatheory.stats.significance import Alpha
 DEFAULT_SEED = 0
 
 # Calls per input when the user names none. An inconclusive audit moves on to the next.
-AUTOMATIC_CALLS = (1000, 6000, 36000)
+AUTOMATIC_CALLS = (1000, 4000, 12000, 36000)
 
 # The parts of alpha: the inputs one by one, all of them together, broods, and seeding.
 _EACH, _OVERALL, _BROODS, _SEEDING = 0.6, 0.2, 0.15, 0.05
@@ -87,7 +87,10 @@ class _Trial:
             if stated and str(law) != stated:
                 self.probe.notes.append(f"the figures are those of the nearest variant, {law}")
             elif str(law) and not stated:
-                faults.insert(0, Fault("law", f"no known law fits; compared with {law}"))
+                faults.insert(
+                    0,
+                    Fault("law", f"no known law fits; compared with {law}. For others, use like="),
+                )
         else:
             if str(law) not in ("", stated):
                 self.probe.notes.insert(0, f"the data fit {law}")

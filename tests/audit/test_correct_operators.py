@@ -250,6 +250,12 @@ def test_without_a_law_the_report_names_one(run, operator, law):
             "TwoPoint(cuts='with-end', replace=False)",
         ),
         (Check(audit.mutation, redraw, rate=0.1), "rate=0.05"),
+        (
+            Check(audit.selection, ranking_with_averaged_ties, law=gt.Ranking(3), calls=300),
+            "Ranking()",
+        ),
+        (Check(audit.selection, boltzmann, law=gt.Boltzmann(0.6)), "Boltzmann(strength=0.3)"),
+        (Check(audit.selection, truncation, law=gt.Truncation(0.25)), "Truncation(keep=0.5)"),
         (Check(audit.selection, the_best, law=gt.Truncation(0.5)), "Best()"),
         (Check(audit.selection, the_best, law=audit.Best(), minimise=True), f"Best() {REVERSED}"),
         (

@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 import warnings
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -11,7 +12,9 @@ from scipy.stats import binom
 
 import gatheory as gt
 from gatheory import audit
+from gatheory.audit.crossovers import Masked
 from gatheory.audit.tally import Tally
+from gatheory.model.operators import Mutation, Selection
 
 REALS = audit.Reals(0, 1)
 
@@ -83,6 +86,16 @@ def test_bad_operators_laws_and_checks_are_named():
 def test_bad_genomes_and_named_laws_are_named(record, arguments, message):
     with pytest.raises(gt.GatheoryError, match=message):
         record(*arguments)
+
+
+def test_no_field_of_a_law_is_unknown_to_the_audits():
+    """Each of these has a test that it changes a verdict. A new field needs one, or a refusal."""
+    laws = get_args(Selection | Masked | Mutation)
+    fields = {name for law in laws for name in law.__struct_fields__}
+    assert fields == {
+        *("sampling", "strength", "shift", "size", "replace", "offset", "keep"),
+        *("paired", "probability", "bias", "cuts", "rate", "redraw", "flips"),
+    }
 
 
 def test_a_report_shows_how_to_repeat_it():

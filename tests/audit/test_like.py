@@ -80,7 +80,7 @@ CHECKS = [
     selects(tournament, looped_tournament),
     selects(looped_roulette, roulette),
     selects(shuffled_universal, shuffled_universal),
-    selects(lambda f, count, rng: best_first(f, count, rng)[::-1], best_first),
+    selects(lambda f, count, rng: np.argsort(f, kind="stable")[-count:], best_first),
     Check(audit.crossover, three_point, like=three_point),
     Check(audit.crossover, two_masks, like=two_masks),
     Check(audit.mutation, flip_a_binomial_number, like=flip),

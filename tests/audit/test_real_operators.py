@@ -210,6 +210,11 @@ def repeats_its_coins_after_eleven(genome, rng):
     return np.where(hits, gaussian(genome, rng, rate=1), genome)
 
 
+def two_sites_share_a_step(genome, rng):
+    steps = np.resize(rng.normal(0, 0.2, len(genome) - 1), len(genome))
+    return (genome + (rng.random(len(genome)) < 0.3) * steps).clip(LOW, HIGH)
+
+
 def laplace_of_equal_variance(genome, rng):
     steps = rng.laplace(0, 0.2 / 2**0.5, len(genome))
     return (genome + (rng.random(len(genome)) < 0.3) * steps).clip(LOW, HIGH)
@@ -275,6 +280,11 @@ def truncates_to_integers(a, b, rng):
 
 SBX = audit.SBX(5, rate=1, exchange=False, bounds="ignore")
 FAULTS = [
+    (
+        mutates(two_sites_share_a_step, like=gaussian, lengths=None, calls=None),
+        "site correlation",
+        "signs",
+    ),
     (mutates(clips_below_only), "bounds", "not -1 to 3"),
     (mutates(clips_below_only, like=gaussian), "bounds", "out of bounds"),
     (mutates(clips_below_only, law=GAUSSIAN), "bounds", "bound"),

@@ -22,6 +22,7 @@ from gatheory.audit.probe import Fault, Operator, Results, preserved_globals
 from gatheory.audit.real_laws import SBX, Polynomial
 from gatheory.audit.reals import Reals
 from gatheory.audit.selection_laws import Best
+from gatheory.model.errors import GatheoryError
 from gatheory.model.operators import (
     NoSelection,
     OnePoint,
@@ -37,13 +38,18 @@ _REFUSED = ("bool", "list")
 
 def _algorithm(population: Results, **options: Any) -> Any:
     defaults = {"num_parents_mating": 2, "keep_elitism": 0, "keep_parents": 0, "gene_type": int}
+    build = load("pygad").GA
     # Built during an operator's first call, it must not use up that call's random numbers.
     with preserved_globals():
-        ga = load("pygad").GA(
-            **{"num_generations": 100, "suppress_warnings": True} | defaults | options,
-            fitness_func=lambda ga, solution, index: 0,
-            initial_population=population,
-        )
+        try:
+            ga = build(
+                **{"num_generations": 100, "suppress_warnings": True} | defaults | options,
+                fitness_func=lambda ga, solution, index: 0,
+                initial_population=population,
+            )
+        except (TypeError, ValueError) as error:
+            size = "{} genomes of length {}".format(*population.shape)
+            raise GatheoryError(f"PyGAD refuses these options for {size}: {error}") from error
     # Releases from 3.8 have generators of their own. The audits seed the global ones.
     ga.numpy_random_generator, ga.python_random_generator = np.random, random
     ga.last_generation_fitness = np.ones(len(population))
