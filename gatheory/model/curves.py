@@ -21,6 +21,8 @@ class Estimate:
     `se` is the standard error of `mean`, and `skew` is the skewness of single runs, which
     keeps bands honest on heavy tails. An exact curve has `runs == 0` and no error. A prediction
     may have a `bound`: how far the truth may lie from each point, in the curve's own units.
+    `bulk` has two rows, the lowest and highest deviation from the mean among all but the outermost
+    runs. It is known only if the runs were at hand.
     """
 
     axis: Floats
@@ -29,6 +31,7 @@ class Estimate:
     skew: Floats
     runs: int
     bound: Floats | None = None
+    bulk: Floats | None = None
 
     @classmethod
     def exact(cls, values: ArrayLike, axis: ArrayLike | None = None) -> Self:
@@ -47,7 +50,10 @@ class Estimate:
         offsets -= shift
         squares = offsets * offsets
         sums = squares.sum(0), (squares * offsets).sum(0)
-        return cls.from_moments(len(values), values[0] + shift, *sums, axis)
+        estimate = cls.from_moments(len(values), values[0] + shift, *sums, axis)
+        outermost = min(len(values) // 8, 15)
+        offsets.sort(axis=0)
+        return replace(estimate, bulk=offsets[[outermost, -1 - outermost]])
 
     @classmethod
     def from_moments(
@@ -64,13 +70,17 @@ class Estimate:
         parts = (self.axis, self.mean, self.se, self.skew)
         axis, mean, se, skew = (np.atleast_1d(part[points]) for part in parts)
         bound = None if self.bound is None else np.atleast_1d(self.bound[points])
-        return type(self)(axis, mean, se, skew, self.runs, bound)
+        bulk = None if self.bulk is None else self.bulk[:, points].reshape(2, -1)
+        return type(self)(axis, mean, se, skew, self.runs, bound, bulk)
 
     def scaled(self, factor: float | Floats) -> Self:
         """Multiply the quantity by an exact factor."""
         size, skew = np.abs(factor), self.skew * np.sign(factor)
         bound = None if self.bound is None else self.bound * size
-        return replace(self, mean=self.mean * factor, se=self.se * size, skew=skew, bound=bound)
+        bulk = None if self.bulk is None else np.sort(self.bulk * factor, axis=0)
+        return type(self)(
+            self.axis, self.mean * factor, self.se * size, skew, self.runs, bound, bulk
+        )
 
     def shifted(self, offset: float | Floats) -> Self:
         """Add an exact offset to the quantity."""

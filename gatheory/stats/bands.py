@@ -2,10 +2,15 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 
 from gatheory.model.curves import Floats
+from gatheory.model.record import LARGEST_NUMBER, NonNegative, checked
+
+_Ratio = Annotated[float, Meta(ge=1, le=LARGEST_NUMBER, description="a number from 1 to 1e20")]
 
 
 class Band(ABC):
@@ -40,6 +45,9 @@ class Exact(Band):
 
     tolerance: float = 1e-9
 
+    def __post_init__(self) -> None:
+        checked("the tolerance of Exact", self.tolerance, NonNegative)
+
     def limits(self, centre: Floats, expected: Floats) -> tuple[Floats, Floats]:
         width = self.tolerance * (np.max(np.abs(expected)) or 1)
         return centre - width, centre + width
@@ -54,6 +62,9 @@ class Percent(Band):
 
     measured: float
 
+    def __post_init__(self) -> None:
+        checked("the gap of Percent", self.measured, NonNegative)
+
     def limits(self, centre: Floats, expected: Floats) -> tuple[Floats, Floats]:
         width = (self.measured + 0.5) / 100 * extent(expected)
         return centre - width, centre + width
@@ -67,6 +78,9 @@ class Factor(Band):
     """For a log scale: the ratio `measured` at reference precision, times 1.1."""
 
     measured: float
+
+    def __post_init__(self) -> None:
+        checked("the ratio of Factor", self.measured, _Ratio)
 
     def limits(self, centre: Floats, expected: Floats) -> tuple[Floats, Floats]:
         edges = np.outer([1.1 * self.measured, 1 / (1.1 * self.measured)], centre)

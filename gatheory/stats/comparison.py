@@ -1,9 +1,11 @@
 """Judge observed curves against expected ones, simultaneously over all their points."""
 
+import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -12,7 +14,7 @@ from gatheory.model.errors import GatheoryError
 from gatheory.model.record import checked
 from gatheory.stats.bands import Band, Exact
 from gatheory.stats.samples import SampleComparison
-from gatheory.stats.significance import DEFAULT_ALPHA, Alpha, SamplingError
+from gatheory.stats.significance import DEFAULT_ALPHA, Alpha, SamplingError, ceiling, runs_to_fail
 from gatheory.stats.verdict import Panel, Rival, Verdict
 
 Curve = Estimate | ArrayLike
@@ -39,6 +41,16 @@ class Comparison:
     x_label: str = "generation"
     log: Literal["", "x", "y", "xy"] = ""
 
+    def __post_init__(self) -> None:
+        for name, kind, example in (
+            ("observed", Estimate, "Estimate.from_runs(samples)"),
+            ("band", Band, "Exact() or Percent(2)"),
+        ):
+            if not isinstance(value := getattr(self, name), kind):
+                raise GatheoryError(
+                    f"{self.name}: {name} must be such as {example}; got {reprlib.repr(value)}"
+                )
+
     def aligned(self, curve: Curve) -> Estimate:
         """Return a curve as an estimate on the observed axis."""
         points = self.observed.mean.size
@@ -59,11 +71,63 @@ class Comparison:
 
     def panel(self, points: int, alpha: float) -> Panel:
         """Judge this statistic as part of a verdict over `points` points."""
-        return _panel(self, points, alpha)
+        observed, band, level = self.observed, self.band, alpha / points
+        expected = self.aligned(self.expected)
+        low, high = band.limits(expected.mean, expected.mean)
+        distance = _beyond(observed.mean, low, high)
+        frozen_level = DEFAULT_ALPHA / points if self.frozen else 0
+        with np.errstate(invalid="ignore", over="ignore"):  # What is not finite fails below.
+            error = SamplingError.between(observed, expected, frozen_level)
+            limit = ceiling(observed, expected, level, frozen_level)
+            allowance = np.minimum(error.allowance(level), limit)
+            needed = runs_to_fail(observed, expected)
+        scores, threshold = error.score(distance), error.threshold(level)
+        runs = observed.runs or expected.runs
+        untrusted = (needed > runs) & np.isfinite(distance) & np.isfinite(error.variance)
+        p_value = min(1.0, points * error.p_value(np.where(untrusted, 0, scores).max()))
+        failing, doubtful = (scores > threshold) & ~untrusted, distance > allowance
+        worst = int(np.lexsort((distance, scores, doubtful, failing))[-1])
+        gap = band.gap(observed.mean, expected.mean)
+        drawn = {f"rival: {name}": curve for name, curve in self.rivals.items()} | {**self.beside}
+        panel = Panel(
+            name=self.name,
+            x_label=self.x_label,
+            log=self.log,
+            axis=observed.axis.tolist(),
+            observed=observed.mean.tolist(),
+            se=observed.se.tolist(),
+            expected=expected.mean.tolist(),
+            low=low.tolist(),
+            high=high.tolist(),
+            allowance=allowance.tolist(),
+            curves={name: self.aligned(curve).mean.tolist() for name, curve in drawn.items()},
+            runs=int(observed.runs),
+            band=str(band),
+            gap=gap,
+            gap_text=band.format_gap(gap),
+            worst=worst,
+            score=float(scores[worst]),
+            threshold=threshold,
+            p_value=p_value,
+        )
+        if p_value < alpha or not doubtful[worst]:
+            return panel
+        two_samples = bool(observed.runs and expected.runs)
+        reason = _why_unsure(two_samples, runs, needed[worst] if scores[worst] > threshold else 0)
+        return msgspec.structs.replace(panel, doubt=f"{panel.describe()}. {reason}")
 
     def rival(self, name: str, points: int, alpha: float) -> Rival:
         """Say how firmly the observed curve rejects a rival."""
-        return _test_rival(self, name, points, alpha)
+        observed, rival = self.observed, self.aligned(self.rivals[name])
+        expected = self.aligned(self.expected)
+        distance = _beyond(observed.mean, *self.band.rival_limits(rival.mean, expected.mean))
+        with np.errstate(invalid="ignore", over="ignore"):
+            error = SamplingError.between(observed, rival)
+        # A rival is not rejected where it says nothing.
+        silent = np.isnan(distance) | ~np.isfinite(error.variance)
+        score = float(np.max(np.where(silent, 0, error.score(distance))))
+        threshold = error.threshold(alpha / points)
+        return Rival(name, score, threshold, min(1.0, points * error.p_value(score)))
 
 
 def judge(
@@ -97,51 +161,24 @@ def _beyond(values: Floats, low: Floats, high: Floats) -> Floats:
         return np.maximum(np.maximum(low - values, values - high), 0)
 
 
-def _panel(comparison: Comparison, points: int, alpha: float) -> Panel:
-    observed, band = comparison.observed, comparison.band
-    expected = comparison.aligned(comparison.expected)
-    low, high = band.limits(expected.mean, expected.mean)
-    if comparison.frozen and expected.runs and observed.runs:
-        error = SamplingError.of([observed, expected], 1 / observed.runs)
-        stored_error = SamplingError.of([observed, expected], 1 / expected.runs)
-        fixed = stored_error.allowance(DEFAULT_ALPHA / points)
-    else:
-        error, fixed = SamplingError.between(observed, expected), np.zeros_like(low)
-    distance = _beyond(observed.mean, low - fixed, high + fixed)
-    scores = error.score(distance)
-    worst = int(np.lexsort((distance, scores))[-1])
-    gap = band.gap(observed.mean, expected.mean)
-    drawn = {f"rival: {name}": curve for name, curve in comparison.rivals.items()}
-    drawn.update(comparison.beside)
-    return Panel(
-        name=comparison.name,
-        x_label=comparison.x_label,
-        log=comparison.log,
-        axis=observed.axis.tolist(),
-        observed=observed.mean.tolist(),
-        se=observed.se.tolist(),
-        expected=expected.mean.tolist(),
-        low=low.tolist(),
-        high=high.tolist(),
-        allowance=(error.allowance(alpha / points) + fixed).tolist(),
-        curves={name: comparison.aligned(curve).mean.tolist() for name, curve in drawn.items()},
-        runs=int(observed.runs),
-        band=str(band),
-        gap=gap,
-        gap_text=band.format_gap(gap),
-        worst=worst,
-        score=float(scores[worst]),
-        threshold=error.threshold(alpha / points),
-        p_value=min(1.0, points * error.p_value(scores[worst])),
+def _why_unsure(two_samples: bool, runs: int, needed: float) -> str:
+    """Say why a point that is too far out to pass does not fail, and what to do."""
+    if two_samples:
+        return (
+            "That is too far for runs like the expected ones, and the observed runs spread too "
+            "widely to settle it. Look for runs that went astray, or use more runs on both sides"
+        )
+    if needed == np.inf:
+        return (
+            "All runs gave one value, so they may have missed a rare event. Use more runs or, if "
+            "that value is certain, give it as Estimate.exact"
+        )
+    if needed > runs:
+        return (
+            f"But {runs} runs with this skew may have missed a long tail. Use at least "
+            f"{needed:.0f} runs, or compare logarithms"
+        )
+    return (
+        "The standard error comes from a few runs far from the rest. Look at those, then use more "
+        "runs or compare logarithms"
     )
-
-
-def _test_rival(comparison: Comparison, name: str, points: int, alpha: float) -> Rival:
-    observed, rival = comparison.observed, comparison.aligned(comparison.rivals[name])
-    expected = comparison.aligned(comparison.expected)
-    distance = _beyond(observed.mean, *comparison.band.rival_limits(rival.mean, expected.mean))
-    error = SamplingError.between(observed, rival)
-    # A rival is not rejected where it says nothing.
-    score = float(np.max(error.score(np.nan_to_num(distance, nan=0))))
-    threshold = error.threshold(alpha / points)
-    return Rival(name, score, threshold, min(1.0, points * error.p_value(score)))

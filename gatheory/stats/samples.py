@@ -81,8 +81,8 @@ class SampleComparison:
         while Distribution.of(np.zeros(enough)).fewest_below(enough, alpha / points)[0] > enough:
             enough += enough // 4
         return (
-            f"no change could fail {runs} runs against {expected_runs} over {points} points; "
-            f"use at least {enough} runs on each side, or fewer points"
+            f"no change in {self.name} could fail, with {runs} runs against {expected_runs} over "
+            f"{points} points; use at least {enough} runs on each side, or fewer points"
         )
 
 

@@ -141,7 +141,7 @@ class Verdict(msgspec.Struct, frozen=True):
                 needs = f"has {panel.runs} runs, and needs at least {FEWEST_RUNS}"
                 doubts.append(f"inconclusive: {panel.name} {needs}")
             elif panel.doubt:
-                doubts.append(f"inconclusive: {panel.name}: {panel.doubt}")
+                doubts.append(f"inconclusive: {panel.doubt}")
         return doubts
 
     def __bool__(self) -> bool:

@@ -38,7 +38,7 @@ def test_the_band_keeps_its_level(draw, against):
             {"exact": 0, "frozen": stored}.get(against) if against != "sample" else sample(100)
         )
         comparison = gt.Comparison("x", sample(100), expected, frozen=against == "frozen")
-        failures += gt.judge([comparison], alpha).status == "fail"
+        failures += not gt.judge([comparison], alpha).passed
     assert binomtest(failures, trials, alpha, alternative="greater").pvalue > 0.001
 
 
@@ -92,9 +92,101 @@ def test_nan_never_passes(line, side):
 def test_points_without_spread_must_simply_be_equal():
     ones, more = (gt.Estimate.from_runs(np.full((100, 3), value)) for value in (0.1, 0.1001))
     assert status(ones, ones, frozen=True) == status(ones, 0.1) == "pass"
-    assert status(more, ones, frozen=True) == status(more, 0.1) == "fail"
+    assert status(more, ones, frozen=True) == status(more, ones) == "fail"
+    assert status(more, 0.1) == "inconclusive"  # One run in a thousand may be 0.
 
 
 def test_curves_of_different_lengths_are_refused(line):
     with pytest.raises(gt.GatheoryError, match=r"11 points .* got shape \(3,\)"):
         status(line, [1, 2, 3])
+
+
+def verdict_on(values, expected, **options):
+    return gt.judge([gt.Comparison("x", gt.Estimate.from_runs(values), expected, **options)])
+
+
+def growth(rng, runs):
+    return np.exp(rng.normal(-0.4, 0.4, (runs, 50)).cumsum(1)), np.exp(-0.32 * np.arange(1, 51))
+
+
+def flag(rng, runs):
+    return rng.random(runs) < 0.95, 0.95
+
+
+def rare_cost(rng, runs):
+    return 100 * (rng.random(runs) < 0.05), 5
+
+
+@pytest.mark.parametrize(
+    ("draw", "runs"),
+    [(growth, 30), (growth, 100), (flag, 20), (rare_cost, 20)],
+)
+def test_a_sample_that_may_have_missed_a_tail_does_not_fail(draw, runs):
+    rng = np.random.default_rng(0)
+    verdicts = [verdict_on(*draw(rng, runs)) for _ in range(400)]
+    assert sum(verdict.status == "fail" for verdict in verdicts) <= 1
+    remedies = [finding for verdict in verdicts for finding in verdict.findings]
+    assert len(remedies) > 20
+    assert all("more runs" in remedy or "Use at least" in remedy for remedy in remedies)
+
+
+def astray(values, rng, share, signs=(1,)):
+    count = round(share * len(values))
+    values[:count] = 1e6 * rng.choice(signs, values[:count].shape) * rng.uniform(1, 2, (count, 1))
+    return values
+
+
+WORSE = {
+    "one outlier": lambda x, rng: astray(x + 50, rng, 0.01),
+    "one outlier, shifted away from it": lambda x, rng: astray(x - 50, rng, 0.01),
+    "a tenth diverge": lambda x, rng: astray(x, rng, 0.1),
+    "a tenth diverge both ways": lambda x, rng: astray(x + 50, rng, 0.1, (-1, 1)),
+    "stuck, with an outlier": lambda x, rng: astray(0 * x + 50, rng, 0.01),
+    "a heavy tail": lambda x, rng: x + 1000 * rng.lognormal(0, 2, x.shape),
+}
+
+
+@pytest.mark.parametrize("against", ["exact", "sample", "frozen"])
+@pytest.mark.parametrize("spoil", WORSE.values(), ids=WORSE)
+def test_wild_runs_do_not_buy_a_pass(spoil, against):
+    rng = np.random.default_rng(0)
+    expected = 0 if against == "exact" else gt.Estimate.from_runs(rng.normal(size=(400, 5)))
+    for _ in range(20):
+        values = spoil(rng.normal(size=(100, 5)), rng)
+        assert not verdict_on(values, expected, frozen=against == "frozen").passed
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_only_the_expected_runs_decide_how_far_a_pass_may_be(frozen):
+    expected, values = np.random.default_rng(0).normal(size=(2, 400, 5))
+    values -= values.mean(0)
+    verdicts = [
+        verdict_on(1 + spread * values, gt.Estimate.from_runs(expected), frozen=frozen)
+        for spread in (1, 30, 1000)
+    ]
+    assert [verdict.status for verdict in verdicts] == ["fail", "inconclusive", "inconclusive"]
+    assert verdicts[1].panels[0].allowance == verdicts[2].panels[0].allowance
+
+
+def test_an_infinite_error_never_passes(line):
+    line.se[4] = np.inf
+    assert status(line, line.mean + 1e-3) == "fail"
+
+
+@pytest.mark.parametrize(
+    ("band", "value"),
+    [
+        *((band, value) for band in (gt.Percent, gt.Exact) for value in (-5, np.nan, np.inf, "5")),
+        *((gt.Factor, value) for value in (0.5, 0, -2, np.inf, None)),
+    ],
+)
+def test_a_band_that_means_nothing_is_refused(band, value):
+    with pytest.raises(gt.GatheoryError, match=rf"{band.__name__} must be a number from .*{value}"):
+        band(value)
+
+
+def test_a_comparison_of_the_wrong_things_is_refused(line):
+    with pytest.raises(gt.GatheoryError, match=r"band must be such as .*Percent.*got 5"):
+        status(line, 0, 5)
+    with pytest.raises(gt.GatheoryError, match=r"observed must be such as Estimate\.from_runs"):
+        status(np.ones((30, 3)), 0)
