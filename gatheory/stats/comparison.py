@@ -3,7 +3,7 @@
 import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 import msgspec
 import numpy as np
@@ -13,9 +13,8 @@ from gatheory.model.curves import Estimate, Floats
 from gatheory.model.errors import GatheoryError
 from gatheory.model.record import checked
 from gatheory.stats.bands import Band, Exact
-from gatheory.stats.samples import SampleComparison
 from gatheory.stats.significance import DEFAULT_ALPHA, Alpha, SamplingError, ceiling, runs_to_fail
-from gatheory.stats.verdict import Panel, Rival, Verdict
+from gatheory.stats.verdict import Panel, Rival, SamplePanel, Verdict
 
 Curve = Estimate | ArrayLike
 
@@ -116,8 +115,11 @@ class Comparison:
         reason = _why_unsure(two_samples, runs, needed[worst] if scores[worst] > threshold else 0)
         return msgspec.structs.replace(panel, doubt=f"{panel.describe()}. {reason}")
 
-    def rival(self, name: str, points: int, alpha: float) -> Rival:
-        """Say how firmly the observed curve rejects a rival."""
+    def rejections(self, points: int, alpha: float) -> list[Rival]:
+        """Say how firmly the observed curve rejects each rival."""
+        return [self._rejection(name, points, alpha) for name in self.rivals]
+
+    def _rejection(self, name: str, points: int, alpha: float) -> Rival:
         observed, rival = self.observed, self.aligned(self.rivals[name])
         expected = self.aligned(self.expected)
         distance = _beyond(observed.mean, *self.band.rival_limits(rival.mean, expected.mean))
@@ -130,9 +132,18 @@ class Comparison:
         return Rival(name, score, threshold, min(1.0, points * error.p_value(score)))
 
 
-def judge(
-    comparisons: Iterable[Comparison | SampleComparison], alpha: float = DEFAULT_ALPHA
-) -> Verdict:
+class Judgeable(Protocol):
+    """What `judge` asks of a comparison, be it of means or of distributions."""
+
+    @property
+    def points(self) -> int: ...
+
+    def panel(self, points: int, alpha: float) -> Panel | SamplePanel: ...
+
+    def rejections(self, points: int, alpha: float) -> Iterable[Rival]: ...
+
+
+def judge(comparisons: Iterable[Judgeable], alpha: float = DEFAULT_ALPHA) -> Verdict:
     """Return a verdict that correct data fail with probability at most `alpha`.
 
     The budget is divided evenly over all points (Bonferroni), which holds under any correlation.
@@ -144,10 +155,8 @@ def judge(
         raise GatheoryError("there is nothing to compare: give at least one point")
     rivals: dict[str, Rival] = {}
     for comparison in comparisons:
-        for name in comparison.rivals:
-            rival = comparison.rival(name, points, alpha)
-            if name not in rivals or _margin(rival) > _margin(rivals[name]):
-                rivals[name] = rival
+        for rival in comparison.rejections(points, alpha):
+            rivals[rival.name] = max(rivals.get(rival.name, rival), rival, key=_margin)
     panels = [comparison.panel(points, alpha) for comparison in comparisons]
     return Verdict(alpha, panels, list(rivals.values()))
 

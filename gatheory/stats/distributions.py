@@ -83,7 +83,7 @@ class Distribution:
         ours, theirs = np.array([self.below, self.above]), np.array([below, above])
         by_rank = self._by_rank(theirs, runs)
         by_tie = np.minimum(
-            _log_tail(theirs, runs, ours, self.runs), _log_tail(ours, self.runs, theirs, runs)
+            log_tail(theirs, runs, ours, self.runs), log_tail(ours, self.runs, theirs, runs)
         ) - np.log(_TIES * (self.runs - ours.sum(0)) / (4 * total))
         by_cut = np.minimum(by_rank, by_tie).reshape(-1, self.points)
         shift = _rank_sum(theirs, runs, ours, self.runs)
@@ -110,7 +110,7 @@ class Distribution:
 
     def _by_rank(self, beyond: Counts, runs: int) -> Floats:
         untied = np.array([self.ranks - 1, self.runs - self.ranks])[..., None]
-        return _log_tail(beyond, runs, untied, self.runs) + np.log(2 * len(self.ranks) / _RANKS)
+        return log_tail(beyond, runs, untied, self.runs) + np.log(2 * len(self.ranks) / _RANKS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,7 +196,7 @@ def _count(
     return below, above, chosen
 
 
-def _log_tail(hits: Counts, runs: int, other_hits: Counts, other_runs: int) -> Floats:
+def log_tail(hits: Counts, runs: int, other_hits: Counts, other_runs: int) -> Floats:
     """Bound the log of the chance that, of all the hits, at least so many fall to `runs`.
 
     Hypergeometric terms shrink ever faster, so a geometric series bounds the tail, and tightly

@@ -1,9 +1,14 @@
-"""Stored curves, format 1: `# key: JSON` lines, a CSV table with one row a point, a checksum."""
+"""Stored curves: `# key: JSON` lines, a CSV table with one row a point, and a checksum.
+
+Format 1 holds means, which is all that the simulator keeps of its runs. Format 2 holds
+distributions.
+"""
 
 import csv
 import hashlib
 import io
 import json
+from collections.abc import Iterable, Mapping
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -11,49 +16,65 @@ from typing import Any
 import numpy as np
 
 import gatheory
-from gatheory.model.curves import Curves, Estimate
+from gatheory.model.curves import Curves, Estimate, Floats
 from gatheory.model.errors import GatheoryError
 from gatheory.model.files import write_atomically
+from gatheory.stats.distributions import Distribution
 
-FORMAT = 1
+_MEANS, _DISTRIBUTIONS = 1, 2
 # Means are stored to ten digits; this is the relative tolerance that covers the rounding.
 ROUNDING = 1e-8
 
 _TITLE = "# gatheory reference, format "
 _CHECKSUM = "# sha256: "
-_COLUMNS = ["curve", "x", "mean", "se", "skew"]
 
 
 def write_reference(path: Path, curves: Curves) -> None:
-    """Store curves with their provenance, replacing any old file atomically."""
-    runs = next(iter(curves.values())).runs
-    header = {**curves.provenance, "runs": runs, "version": gatheory.__version__}
-    text = io.StringIO()
-    text.write(f"{_TITLE}{FORMAT}\n")
-    text.writelines(f"# {key}: {_as_json(key, value)}\n" for key, value in header.items())
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(_COLUMNS)
+    """Store mean curves with their provenance, replacing any old file atomically."""
+    table = [["curve", "x", "mean", "se", "skew"]]
     for name, estimate in curves.items():
         rows = np.column_stack([estimate.axis, estimate.mean, estimate.se, estimate.skew])
         if not np.isfinite(rows).all():
             raise GatheoryError(f"cannot store {path}: {name} holds NaN or infinity")
         for x, mean, se, skew in rows:
-            writer.writerow([name, f"{x:.10g}", f"{mean:.10g}", f"{se:.3g}", f"{skew:.2g}"])
-    body = text.getvalue()
-    write_atomically(path, f"{body}{_CHECKSUM}{_digest(body)}\n", make_folder=True)
+            table.append([name, f"{x:.10g}", f"{mean:.10g}", f"{se:.3g}", f"{skew:.2g}"])
+    _write(path, _MEANS, {**curves.provenance, "runs": next(iter(curves.values())).runs}, table)
+
+
+def write_distributions(path: Path, curves: Mapping[str, Distribution]) -> None:
+    """Store the distributions of curves with the same runs, replacing any old file atomically."""
+    first = next(iter(curves.values()))
+    ranks = first.ranks.tolist()
+    columns = (f"{part}_{rank}" for part in ("value", "below", "above") for rank in ranks)
+    table: list[list[Any]] = [["curve", "x", *columns]]
+    for name, curve in curves.items():
+        points = zip(
+            curve.cuts.T.tolist(), np.vstack([curve.below, curve.above]).T.tolist(), strict=True
+        )
+        table += ([name, x, *cuts, *counts] for x, (cuts, counts) in enumerate(points))
+    rounding = {name: curve.rounding for name, curve in curves.items()}
+    _write(path, _DISTRIBUTIONS, {"runs": first.runs, "ranks": ranks, "rounding": rounding}, table)
 
 
 def read_reference(path: Path, **made_for: Any) -> Curves:
-    """Load stored curves. Say so if they are missing, damaged or not `made_for` these values."""
+    """Load mean curves. Say so if they are missing, damaged or not `made_for` these values."""
+    stored = read_any_reference(path, **made_for)
+    if not isinstance(stored, Curves):
+        raise GatheoryError(f"reference {path} is stale: it holds distributions, not means")
+    return stored
+
+
+def read_any_reference(path: Path, **made_for: Any) -> Curves | dict[str, Distribution]:
+    """Load whatever a reference holds, with the same checks."""
     try:
         text = path.read_text(encoding="utf-8-sig", errors="replace")
     except FileNotFoundError:
         raise GatheoryError(f"reference {path} is missing") from None
     except OSError as error:
         raise GatheoryError(f"reference {path} cannot be read: {error.strerror}") from None
-    lines = _verified_lines(path, text)
-    table_start = lines.index(",".join(_COLUMNS))
-    entries = (line.removeprefix("# ").split(": ", 1) for line in lines[1:table_start])
+    title, *lines = _verified_lines(path, text)
+    table_start = next(index for index, line in enumerate(lines) if not line.startswith("#"))
+    entries = (line.removeprefix("# ").split(": ", 1) for line in lines[:table_start])
     header = {key: value if key == "experiment" else json.loads(value) for key, value in entries}
     for key, wanted in made_for.items():
         if header.get(key) != wanted:
@@ -61,20 +82,50 @@ def read_reference(path: Path, **made_for: Any) -> Curves:
                 f"reference {path} is stale: it was made for {key} {header.get(key)}, "
                 f"but this test has {wanted}"
             )
-    estimates = {}
-    for name, rows in groupby(csv.reader(lines[table_start + 1 :]), key=lambda row: row[0]):
-        axis, mean, se, skew = np.array([row[1:] for row in rows], float).T
-        estimates[name] = Estimate(axis, mean, se, skew, int(header["runs"]))
+    tables = {
+        name: np.array([row[1:] for row in rows], float).T
+        for name, rows in groupby(csv.reader(lines[table_start + 1 :]), key=lambda row: row[0])
+    }
+    number = int(title.removeprefix(_TITLE))
+    return _means(header, tables) if number == _MEANS else _distributions(header, tables)
+
+
+def _means(header: dict[str, Any], tables: dict[str, Floats]) -> Curves:
+    estimates = {
+        name: Estimate(axis, mean, se, skew, int(header["runs"]))
+        for name, (axis, mean, se, skew) in tables.items()
+    }
     return Curves(estimates, header)
+
+
+def _distributions(header: dict[str, Any], tables: dict[str, Floats]) -> dict[str, Distribution]:
+    curves, runs, ranks = {}, header["runs"], np.array(header["ranks"])
+    for name, table in tables.items():
+        cuts, below, above = np.split(table[1:], 3)
+        rounding = header["rounding"][name]
+        curves[name] = Distribution(
+            runs, ranks, cuts, below.astype(int), above.astype(int), rounding
+        )
+    return curves
+
+
+def _write(path: Path, number: int, header: dict[str, Any], table: Iterable[list[Any]]) -> None:
+    text = io.StringIO()
+    text.write(f"{_TITLE}{number}\n")
+    header = {**header, "version": gatheory.__version__}
+    text.writelines(f"# {key}: {_as_json(key, value)}\n" for key, value in header.items())
+    csv.writer(text, lineterminator="\n").writerows(table)
+    body = text.getvalue()
+    write_atomically(path, f"{body}{_CHECKSUM}{_digest(body)}\n", make_folder=True)
 
 
 def _verified_lines(path: Path, text: str) -> list[str]:
     title = text.partition("\n")[0]
     number = title.removeprefix(_TITLE)
-    if title.startswith(_TITLE) and number.isdecimal() and int(number) > FORMAT:
+    if title.startswith(_TITLE) and number.isdecimal() and int(number) > _DISTRIBUTIONS:
         raise GatheoryError(
-            f"reference {path} has the newer format {number}, and this release reads format "
-            f"{FORMAT}; upgrade pytest-gatheory"
+            f"reference {path} has the newer format {number}, and this release reads up to "
+            f"format {_DISTRIBUTIONS}; upgrade pytest-gatheory"
         )
     if not (title.startswith(_TITLE) or _TITLE.startswith(title)):
         raise GatheoryError(f"reference {path} is damaged: it does not start with {_TITLE!r}")

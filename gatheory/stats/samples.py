@@ -1,6 +1,6 @@
 """Hold whole distributions against each other, as one of the comparisons that `judge` takes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
@@ -44,7 +44,7 @@ class SampleComparison:
         worst, failing = difference.worst, np.flatnonzero(difference.log_p < np.log(level))
         fewest = expected.fewest_below(runs, level)
         gap = 100 * abs(difference.observed[worst] - difference.expected[worst])
-        scores = _score(difference.log_p)
+        scores = normal_score(difference.log_p)
         return SamplePanel(
             name=self.name,
             x_label=self.x_label,
@@ -55,9 +55,11 @@ class SampleComparison:
             gap_text=f"{gap:.0f}% of runs",
             worst=worst,
             score=float(scores[worst]),
-            threshold=float(_score(np.log(level))),
+            threshold=float(normal_score(np.log(level))),
             p_value=_p_value(difference, points),
-            doubt=self._doubt(expected.runs, runs, points, alpha) if fewest[0] > runs else "",
+            doubt=too_few(self.name, runs, expected.runs, points, alpha)
+            if fewest[0] > runs
+            else "",
             expected_runs=expected.runs,
             observed=difference.quantiles[drawn].tolist(),
             expected=expected.cuts[drawn].tolist(),
@@ -70,20 +72,24 @@ class SampleComparison:
             reach=_reach(fewest[0] / runs, fewest[middle] / runs),
         )
 
-    def rival(self, name: str, points: int, alpha: float) -> Rival:
-        """Say how firmly the observed runs reject a rival."""
-        difference = _summary(self.rivals[name]).compare(self.observed)
-        score, threshold = _score(np.array([difference.log_p.min(), np.log(alpha / points)]))
-        return Rival(name, float(score), float(threshold), _p_value(difference, points))
+    def rejections(self, points: int, alpha: float) -> Iterator[Rival]:
+        """Say how firmly the observed runs reject each rival."""
+        threshold = float(normal_score(np.log(alpha / points)))
+        for name, rival in self.rivals.items():
+            difference = _summary(rival).compare(self.observed)
+            score = float(normal_score(difference.log_p.min()))
+            yield Rival(name, score, threshold, _p_value(difference, points))
 
-    def _doubt(self, expected_runs: int, runs: int, points: int, alpha: float) -> str:
-        enough = FEWEST_RUNS
-        while Distribution.of(np.zeros(enough)).fewest_below(enough, alpha / points)[0] > enough:
-            enough += enough // 4
-        return (
-            f"no change in {self.name} could fail, with {runs} runs against {expected_runs} over "
-            f"{points} points; use at least {enough} runs on each side, or fewer points"
-        )
+
+def too_few(name: str, runs: int, expected_runs: int, points: int, alpha: float) -> str:
+    """Say that a comparison could not have failed, and how many runs would let it."""
+    enough = FEWEST_RUNS
+    while Distribution.of(np.zeros(enough)).fewest_below(enough, alpha / points)[0] > enough:
+        enough += enough // 4
+    return (
+        f"no change in {name} could fail, with {runs} runs against {expected_runs} over {points} "
+        f"points; use at least {enough} runs on each side, or fewer points"
+    )
 
 
 def _summary(sample: Sample) -> Distribution:
@@ -98,12 +104,12 @@ def _p_value(difference: Difference, points: int) -> float:
     return min(1.0, points * float(np.exp(difference.log_p.min())))
 
 
-def _score(log_p: Floats) -> Floats:
+def normal_score(log_p: Floats) -> Floats:
     """Return the standard errors at which a normal mean would have this two-sided p-value."""
     return np.abs(ndtri_exp(log_p - np.log(2)))
 
 
 def _reach(outside: float, one_side: float) -> str:
-    limits = {"above or below all expected runs": outside, "on one side of their median": one_side}
+    limits = {"beyond the expected range": outside, "beyond the expected median": one_side}
     seen = [f"{np.ceil(100 * share):.0f}% {where}" for where, share in limits.items() if share <= 1]
-    return " or ".join(seen)
+    return f"{' or '.join(seen).replace('%', '% of its runs', 1)}, on one side" if seen else ""

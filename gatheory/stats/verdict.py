@@ -35,7 +35,7 @@ class Panel(_Statistic, frozen=True, kw_only=True, tag="means"):
     """A mean curve against a band, with all that is needed to draw it.
 
     `low` and `high` are the edges of the band, and `allowance` is the sampling error that is
-    tolerated beyond them.
+    tolerated beyond them. `evidence` describes the worst point, if its mean does not tell.
     """
 
     log: str
@@ -45,15 +45,19 @@ class Panel(_Statistic, frozen=True, kw_only=True, tag="means"):
     low: list[float]
     high: list[float]
     allowance: list[float]
+    evidence: str = ""
 
     def describe(self) -> str:
         """Say where this statistic is furthest from what was expected."""
         at = self.worst
+        allowed = (
+            f"band {self.band} ({self.low[at]:.6g} to {self.high[at]:.6g}), plus"
+            f" {self.allowance[at]:.2g} for sampling"
+        )
         return (
             f"{self.name} at {self.x_label} {self.axis[at]:g}: observed {self.observed[at]:.6g}"
             f" (standard error {self.se[at]:.2g}, {self.runs} runs), expected"
-            f" {self.expected[at]:.6g}; band {self.band} ({self.low[at]:.6g} to"
-            f" {self.high[at]:.6g}), plus {self.allowance[at]:.2g} for sampling"
+            f" {self.expected[at]:.6g}; {self.evidence or allowed}"
         )
 
 

@@ -7,7 +7,7 @@ from scipy.stats import binom, hypergeom
 
 import gatheory as gt
 from gatheory.plot.files import render
-from gatheory.stats.distributions import Distribution, _log_tail
+from gatheory.stats.distributions import Distribution, log_tail
 from gatheory.stats.samples import SampleComparison
 
 LAWS = {
@@ -49,7 +49,7 @@ def test_the_level_holds_over_every_way_to_deal_the_runs(pooled):
 def test_the_tail_is_bounded_and_tightly_where_it_is_small():
     hits, other_hits = np.meshgrid(np.arange(61), np.arange(91))
     exact = hypergeom.logsf(hits - 1, 150, 60, hits + other_hits)
-    excess = _log_tail(hits, 60, other_hits, 90) - exact
+    excess = log_tail(hits, 60, other_hits, 90) - exact
     assert excess.min() > -1e-9
     assert excess[exact < np.log(1e-4)].max() < 0.05
 

@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 
 import gatheory as gt
-from gatheory.stats.references import read_reference, write_reference
+from gatheory.stats.distributions import Distribution
+from gatheory.stats.references import (
+    read_any_reference,
+    read_reference,
+    write_distributions,
+    write_reference,
+)
 
 FORMAT_1 = Path(__file__).parents[1] / "data" / "reference-format-1.csv"
 
@@ -39,7 +45,7 @@ def test_curves_survive_the_round_trip(ga, tmp_path):
         (lambda data: data.replace(b"1.5", b"\xff\x00"), "edited or damaged"),
         (lambda data: data + b"k1,2,0,0,0\n", "edited or damaged"),
         (lambda data: b"<<<<<<< HEAD\n" + data, "damaged: it does not start with"),
-        (lambda data: data.replace(b"format 1", b"format 2"), "newer format 2.*upgrade"),
+        (lambda data: data.replace(b"format 1", b"format 3"), "newer format 3.*upgrade"),
     ],
 )
 def test_damage_is_named(damage, cause, tmp_path):
@@ -64,3 +70,27 @@ def test_nan_is_not_stored(tmp_path):
     with pytest.raises(gt.GatheoryError, match="NaN"):
         write_reference(tmp_path / "r.csv", gt.Curves({"x": gt.Estimate.exact([np.nan])}))
     assert not list(tmp_path.iterdir())
+
+
+def test_format_2_keeps_opening():
+    stored = read_any_reference(FORMAT_1.with_name("reference-format-2.csv"), runs=20)
+    assert list(stored) == ["error", 'odd, "name"']
+    error = stored["error"]
+    assert (error.runs, error.rounding, error.ranks[:4].tolist()) == (20, 1e-11, [1, 2, 3, 5])
+    last = [part[-1].tolist() for part in (error.cuts, error.below, error.above)]
+    assert last == [[1.9, np.inf], [19, 15], [0, 0]]
+
+
+def test_distributions_survive_the_round_trip_exactly(tmp_path):
+    values = np.random.default_rng(0).standard_cauchy((2, 50, 4)) * [1e-300, 1, 1e200, np.inf]
+    curves = {
+        "#wide": Distribution.of(values[0]),
+        "single": Distribution.of(np.float32(values[1, :, 1])),
+    }
+    write_distributions(tmp_path / "r.csv", curves)
+    stored = read_any_reference(tmp_path / "r.csv")
+    np.testing.assert_equal(
+        *({name: vars(x) for name, x in each.items()} for each in (stored, curves))
+    )
+    with pytest.raises(gt.GatheoryError, match="holds distributions, not means"):
+        read_reference(tmp_path / "r.csv")
