@@ -4,9 +4,9 @@ from collections.abc import Generator, Iterator
 from typing import Any
 
 import pytest
-from xdist.scheduler import LoadScopeScheduling
 
 from gatheory.model.errors import unknown
+from pytest_gatheory.scheduling import UnitScheduling
 from pytest_gatheory.settings import PREFIX, SETTINGS
 
 
@@ -45,16 +45,9 @@ class ShippedClaims:
             report.result.append(root)
         return report
 
-    @pytest.hookimpl(optionalhook=True)
+    @pytest.hookimpl(optionalhook=True, trylast=True)  # A project's own scheduler comes first.
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
-        return _ByTopic(config, log) if config.getoption("dist") == "load" else None
-
-
-class _ByTopic(LoadScopeScheduling):
-    """Keeps a topic on one worker, so that each of its simulations runs once."""
-
-    def _split_scope(self, nodeid: str) -> str:
-        return nodeid.rpartition("::")[0] if nodeid.startswith(PREFIX) else nodeid
+        return UnitScheduling(config, log) if config.getoption("dist") == "load" else None
 
 
 class _Root(pytest.Collector):

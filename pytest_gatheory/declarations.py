@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 import gatheory as gt
 from gatheory.model.errors import GatheoryError
-from gatheory.stats.comparison import Comparison, judge
+from gatheory.stats.comparison import Judgeable, judge
 from gatheory.stats.verdict import Verdict
 from pytest_gatheory.settings import Settings
 
@@ -60,6 +60,7 @@ class Lab:
         self.settings = settings
         self.rng = np.random.default_rng([settings.seed, zlib.crc32(name.encode())])
         self.experiments: dict[str, gt.Experiment] = {}
+        self.update_note = ""  # Set by a test that rewrites its reference.
 
     def repeats(self, floor: int) -> int:
         """Return how often to repeat a single step in this profile."""
@@ -101,7 +102,7 @@ class Claim:
     name: str
     statement: str
     source: str
-    compare: Callable[[Lab], Iterable[Comparison]]
+    compare: Callable[[Lab], Iterable[Judgeable]]
     kind: Kind = "exact law"
     finding: Finding = "reproduced"
 
@@ -119,10 +120,10 @@ class Claim:
 
 def claim(
     source: str, kind: Kind = "exact law", finding: Finding = "reproduced"
-) -> Callable[[Callable[[Lab], Iterable[Comparison]]], Claim]:
+) -> Callable[[Callable[[Lab], Iterable[Judgeable]]], Claim]:
     """Make a claim from a function that yields comparisons. Its docstring is the statement."""
 
-    def declare(compare: Callable[[Lab], Iterable[Comparison]]) -> Claim:
+    def declare(compare: Callable[[Lab], Iterable[Judgeable]]) -> Claim:
         statement = " ".join((inspect.getdoc(compare) or "").split())
         return Claim(
             name=compare.__name__,

@@ -8,8 +8,9 @@ import pytest
 
 from gatheory.model.errors import GatheoryError
 from pytest_gatheory.declarations import Claim, Lab
-from pytest_gatheory.plugin import RESULTS, USER_CHECKS
+from pytest_gatheory.recorder import RESULTS
 from pytest_gatheory.results import Result
+from pytest_gatheory.roster import ROSTER, id_of
 from pytest_gatheory.settings import PREFIX, SETTINGS
 
 
@@ -23,12 +24,14 @@ class ClaimItem(pytest.Item):
 
     def runtest(self) -> None:
         __tracebackhide__ = True
+        alpha = self.config.stash[SETTINGS].alpha
         if self.nodeid.startswith(PREFIX):
             from pytest_gatheory.catalogue import share_of
 
-            conclude(self, evaluate(self, self.claim, share_of(self.config.stash[SETTINGS].alpha)))
+            share = share_of(alpha)
         else:
-            conclude(self, evaluate(self, self.claim, users_share(self.config)))
+            share = self.config.stash[ROSTER].share_of(alpha)
+        conclude(self, evaluate(self, self.claim, share))
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         excinfo.traceback = excinfo.traceback.cut(path=__file__)  # Leave out pytest's own frames.
@@ -36,11 +39,6 @@ class ClaimItem(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.nodeid
-
-
-def users_share(config: pytest.Config) -> float:
-    """Return one test's part of the budget that the user's own checks have between them."""
-    return config.stash[SETTINGS].alpha / max(config.stash.get(USER_CHECKS, 1), 1)
 
 
 def evaluate(item: pytest.Item, claim: Claim, alpha: float) -> Result:
@@ -51,15 +49,17 @@ def evaluate(item: pytest.Item, claim: Claim, alpha: float) -> Result:
         verdict = claim.judge(lab, alpha)
     except GatheoryError as refusal:
         error = str(refusal)
+    finding = claim.finding if shipped or claim.kind == "regression" else "holds"
     return Result(
-        id=item.nodeid,
-        order=item.session.items.index(item),
+        id=id_of(item),
+        order=item.config.stash[ROSTER].place_of(item),
         statement=claim.statement,
         source=claim.source,
         kind=claim.kind,
-        finding=claim.finding if shipped or claim.kind == "regression" else "holds",
+        finding="updated" if lab.update_note else finding,
         experiments={name: experiment.to_json() for name, experiment in lab.experiments.items()},
-        repeat=settings.command(item.nodeid),
+        repeat=settings.command(id_of(item)),
+        note=lab.update_note,
         verdict=verdict,
         error=error,
     )

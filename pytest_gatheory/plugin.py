@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from pytest_gatheory.recorder import RESULTS, Recorder
+from pytest_gatheory.roster import ROSTER, Roster, is_check
 from pytest_gatheory.settings import PREFIX, SETTINGS, add_options, read_settings
 
 if TYPE_CHECKING:
     from pytest_gatheory.fixture import CurveRegression
-
-# The results that a test has produced, as plain data, and the number of the user's own checks.
-RESULTS = pytest.StashKey[list[dict[str, Any]]]()
-USER_CHECKS = pytest.StashKey[int]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -21,8 +19,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    from pytest_gatheory.recorder import Recorder
-
     config.addinivalue_line("markers", "gatheory: a statistical test of gatheory's")
     config.stash[SETTINGS] = read_settings(config)
     config.pluginmanager.register(Recorder(config.stash[SETTINGS]))
@@ -56,22 +52,18 @@ def pytest_pycollect_makeitem(
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """Count the user's checks before `-k` and `-m` thin them out; they share a budget."""
-    config.stash[USER_CHECKS] = sum(
-        "curve_regression" in getattr(item, "fixturenames", ())
-        or (hasattr(item, "claim") and not item.nodeid.startswith(PREFIX))
-        for item in items
-    )
+    config.stash[ROSTER] = Roster(items)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(
     item: pytest.Item,
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    """Attach results to the report, which xdist carries to the controller."""
+    """Attach results, even none, to a check's report, which xdist carries to the controller."""
     report = yield
-    if RESULTS in item.stash:
-        report.gatheory_results = item.stash[RESULTS]  # type: ignore[attr-defined]
-        del item.stash[RESULTS]
+    if RESULTS in item.stash or is_check(item):
+        report.gatheory_results = item.stash.get(RESULTS, [])  # type: ignore[attr-defined]
+        item.stash[RESULTS] = []
     return report
 
 
@@ -80,4 +72,5 @@ def curve_regression(request: pytest.FixtureRequest) -> "CurveRegression":
     """Compare replicate curves of a noisy simulation with a reference stored beside the test."""
     from pytest_gatheory.fixture import CurveRegression
 
-    return CurveRegression(request.node)
+    request.node.stash.setdefault(RESULTS, [])
+    return CurveRegression(request)

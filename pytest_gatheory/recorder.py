@@ -1,5 +1,7 @@
 """Gather results, on the controller if there is one, for the closing table and the report."""
 
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -10,63 +12,126 @@ if TYPE_CHECKING:
     from pytest_gatheory.results import Result
 
 
+# The results that a test has produced since its last report, as plain data.
+RESULTS = pytest.StashKey[list[dict[str, Any]]]()
+
+
+@dataclass
+class _Attempt:
+    """One run of one test. `ours` is None until a report of its set-up says what kind it is."""
+
+    ours: bool | None = None
+    results: list[dict[str, Any]] = field(default_factory=list)
+    failure: str | None = None
+
+
 class Recorder:
-    """Silent until a test produces a result."""
+    """Silent until a check has run."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.received: list[dict[str, Any]] = []
+        self.running: dict[tuple[str, object], _Attempt] = {}
+        self.ended: list[tuple[str, _Attempt]] = []
+        self.results: list[Result] = []
         self.closing_lines: list[str] = []
 
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        results = getattr(report, "gatheory_results", [])
-        self.received.extend(results)
-        if report.failed and not results and report.nodeid.startswith(PREFIX):
-            # An unexpected exception, or a worker that died.
-            repeat = self.settings.command(report.nodeid)
-            self.received.append(
-                {"id": report.nodeid, "error": report.longreprtext, "repeat": repeat}
-            )
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        """Refuse someone else's folder before any time is spent."""
+        if folder := self._folder(session.config):
+            from gatheory.model.errors import GatheoryError
+            from pytest_gatheory.report_folder import require_ours
 
-    def _results(self) -> list["Result"]:
+            try:
+                require_ours(folder)
+            except GatheoryError as error:
+                raise pytest.UsageError(error) from None
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self.ended.append((report.nodeid, _Attempt(failure=report.longreprtext)))
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        key = report.nodeid, getattr(report, "node", None)  # Workers may run the same test.
+        attempt = self.running.pop(key, None) or _Attempt()
+        if not (report.passed or report.failed or report.skipped):
+            return  # A plugin will run this test again, and only that attempt counts.
+        attempt.results += getattr(report, "gatheory_results", [])
+        if hasattr(report, "gatheory_results") or report.nodeid.startswith(PREFIX):
+            attempt.ours = True
+        elif report.when == "setup":
+            attempt.ours = False
+        if report.failed and attempt.failure is None:
+            attempt.failure = report.longreprtext
+        if report.when in ("setup", "call"):
+            self.running[key] = attempt
+        elif attempt.ours is not False:  # Its teardown, or the news that its worker died.
+            self.ended.append((report.nodeid, attempt))
+
+    def _folder(self, config: pytest.Config) -> Path | None:
+        writes = not (hasattr(config, "workerinput") or config.option.collectonly)
+        return self.settings.report if writes else None
+
+    def _gather(self) -> list["Result"]:
+        """Return every result, and an error for each check that failed without saying why.
+
+        What failed before it could be told from other tests may have been a check, so a report
+        lists that too.
+        """
+        attempts = [*self.ended, *((key[0], attempt) for key, attempt in self.running.items())]
+        attempts = [
+            (nodeid, attempt)
+            for nodeid, attempt in attempts
+            if (attempt.results or attempt.failure is not None)
+            and (attempt.ours or (attempt.ours is None and self.settings.report))
+        ]
+        if not attempts:
+            return []
         import msgspec
 
         from pytest_gatheory.results import Result
 
-        results = msgspec.convert(self.received, list[Result])
+        results = []
+        for nodeid, attempt in attempts:
+            own = msgspec.convert(attempt.results, list[Result])
+            if attempt.failure is not None and all(result.passed for result in own):
+                repeat = self.settings.command(nodeid)
+                own.append(Result(id=nodeid, error=attempt.failure, repeat=repeat))
+            results += own
         return sorted(results, key=lambda result: (result.passed, result.order, result.id))
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        folder = self.settings.report
-        if (
-            not folder
-            or hasattr(session.config, "workerinput")
-            or session.config.option.collectonly
-        ):
+        if hasattr(session.config, "workerinput"):
             return
-        if session.exitstatus == pytest.ExitCode.INTERRUPTED or not self.received:
-            self.closing_lines.append(
-                "no report was written: the run was cut short or had no claims"
-            )
-            return
+        try:
+            self.results = self._gather()
+            if folder := self._folder(session.config):
+                self.closing_lines.append(self._report(session, folder))
+        except KeyboardInterrupt:
+            self.closing_lines.append("interrupted before the report was complete")
+            session.exitstatus = pytest.ExitCode.INTERRUPTED
+
+    def _report(self, session: pytest.Session, folder: Path) -> str:
+        """Write the report, and return a line that says how that went."""
+        if session.exitstatus == pytest.ExitCode.INTERRUPTED or not self.results:
+            return "no report was written: the run was cut short or had no claims"
         from gatheory.model.errors import GatheoryError
         from pytest_gatheory.report import write_report
 
         try:
-            write_report(folder, self._results(), self.settings, _selection(session.config))
-            self.closing_lines.append(f"report: {folder / 'index.html'}")
+            write_report(folder, self.results, self.settings, _selection(session.config))
         except GatheoryError as error:
-            self.closing_lines.append(f"ERROR: no report was written: {error}")
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
+            return f"ERROR: no report was written: {error}"
+        return f"report: {folder / 'index.html'}"
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if self.received or self.closing_lines:
+        if self.results or self.closing_lines:
             terminalreporter.section("gatheory")
-            for line in [*(self._table() if self.received else []), *self.closing_lines]:
+            for line in [*(self._table() if self.results else []), *self.closing_lines]:
                 terminalreporter.line(line)
 
     def _table(self) -> list[str]:
-        results, settings = self._results(), self.settings
+        results, settings = self.results, self.settings
         rows, notes, unchanged = [["claim", "verdict", "gap", "band", "runs"]], [], 0
         for result in results:
             if result.outcome == "unchanged" and result.id.startswith(PREFIX):

@@ -1,6 +1,6 @@
 """Has anything moved? Tests of fresh curves against stored ones."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import gatheory as gt
 from gatheory.model.errors import GatheoryError
 from gatheory.stats.bands import Exact
-from gatheory.stats.comparison import Comparison
+from gatheory.stats.comparison import Comparison, Judgeable, judge
 from gatheory.stats.references import ROUNDING, read_reference, write_reference
 from pytest_gatheory.declarations import Claim, Ensemble, Lab, simulate_once
 from pytest_gatheory.settings import REFERENCE_SEED
@@ -48,39 +48,54 @@ def reference_path(ensemble: Ensemble, what: str) -> Path:
     return REFERENCES / f"{ensemble.name}-{what}.csv"
 
 
-def against_reference(
-    fresh: gt.Curves, stored: gt.Curves, path: Path, tolerance: float = ROUNDING
-) -> Iterator[Comparison]:
-    """Yield a comparison per curve, provided that both sides have the same points."""
-    shapes = [{name: len(x.mean) for name, x in curves.items()} for curves in (stored, fresh)]
-    if shapes[0] != shapes[1]:
+def require_same_points(path: Path, stored: Mapping[str, int], fresh: Mapping[str, int]) -> None:
+    """Refuse a reference whose curves, or their numbers of points, are not the test's."""
+    if stored != fresh:
         raise GatheoryError(
-            f"reference {path} is stale: its curves and their points are {shapes[0]}, but this "
-            f"test has {shapes[1]}"
+            f"reference {path} is stale: its curves and their points are {stored}, but this "
+            f"test has {fresh}"
         )
-    for name in fresh:
-        label = (
-            "generation"
-            if fresh[name].axis[0] == 0 and "experiment" in fresh.provenance
-            else "point"
-        )
-        yield Comparison(
-            name, fresh[name], stored[name], Exact(tolerance), frozen=True, x_label=label
-        )
+
+
+def distance_from_old(path: Path, compare: Callable[[], Iterable[Judgeable]], alpha: float) -> str:
+    """Say how far curves that are about to be stored lie from the file that they replace."""
+    if not path.exists():
+        return "The reference is new."
+    try:
+        verdict = judge(compare(), alpha)
+    except GatheoryError as error:
+        return f"It cannot be compared with the old file: {error}."
+    opening = {
+        "pass": "It is within sampling error of the old file. The furthest point",
+        "inconclusive": "It may have moved from the old file. The furthest point",
+        "fail": "It has moved from the old file",
+    }[verdict.status]
+    furthest = max(verdict.panels, key=lambda panel: (panel.score, panel.gap))
+    return f"{opening}: {furthest.describe()}."
+
+
+def _against(fresh: gt.Curves, stored: gt.Curves, path: Path) -> Iterator[Comparison]:
+    require_same_points(
+        path, *({name: len(x.mean) for name, x in curves.items()} for curves in (stored, fresh))
+    )
+    for name, curve in fresh.items():
+        band = Exact(ROUNDING if curve.runs else _THEORY_TOLERANCE)
+        label = "generation" if curve.axis[0] == 0 else "point"
+        yield Comparison(name, curve, stored[name], band, frozen=True, x_label=label)
 
 
 def _simulation(ensemble: Ensemble, lab: Lab) -> Iterator[Comparison]:
     path, runs = reference_path(ensemble, "simulation"), ensemble.reference_runs
     make = partial(simulate_once, ensemble, runs, REFERENCE_SEED, lab.settings.workers)
     stored = _shipped(lab, ensemble, path, make, runs=runs, observers=repr(ensemble.observers))
-    return against_reference(lab.simulated(ensemble), stored, path)
+    return _against(lab.simulated(ensemble), stored, path)
 
 
 def _prediction(ensemble: Ensemble, model: "Model", lab: Lab) -> Iterator[Comparison]:
     path, make = reference_path(ensemble, model), partial(lab.predicted, ensemble.experiment, model)
     lab.experiments[ensemble.name] = ensemble.experiment
     stored = _shipped(lab, ensemble, path, make, model=model)
-    return against_reference(make(), stored, path, _THEORY_TOLERANCE)
+    return _against(make(), stored, path)
 
 
 def _shipped(
@@ -91,6 +106,9 @@ def _shipped(
     in_checkout = root is not None and root.resolve() == REFERENCES.parent != _PACKAGE
     if lab.settings.update and in_checkout:
         curves = make()
+        lab.update_note = distance_from_old(
+            path, lambda: _against(curves, read_reference(path), path), lab.settings.alpha
+        )
         write_reference(path, gt.Curves(curves, {**curves.provenance, **made_for}))
     try:
         return read_reference(path, experiment=ensemble.experiment.to_json(), **made_for)

@@ -11,10 +11,10 @@ import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gatheory import __version__
-from gatheory.model.files import write_atomically
 from gatheory.plot.files import render
 from gatheory.plot.verdicts import plot_verdict
 from pytest_gatheory.claims import REFINED
+from pytest_gatheory.report_folder import replace_report
 from pytest_gatheory.results import Result
 from pytest_gatheory.settings import PREFIX, Settings
 
@@ -25,6 +25,7 @@ _HEADINGS = {
     "differs": "Differs from the thesis",
     "beyond": "This project's own results",
     "holds": "Your own claims",
+    "updated": "Updated references",
     "unchanged": "Unchanged from stored references",
 }
 _ALWAYS_LISTED = ("failed", "reproduced", "breaks down", "differs")
@@ -33,7 +34,7 @@ _ALWAYS_LISTED = ("failed", "reproduced", "breaks down", "differs")
 def write_report(
     folder: Path, results: list[Result], settings: Settings, selection: list[str]
 ) -> None:
-    """Write the report. Each file is replaced atomically, and the page comes last."""
+    """Draw the whole report, and only then put it in place of the old one."""
     versions = {"python": platform.python_version(), "pytest-gatheory": __version__}
     versions |= {name: version(name) for name in ("numba", "numpy", "scipy", "pytest")}
     run = {
@@ -47,7 +48,7 @@ def write_report(
     entries = []
     for result, anchor in zip(results, _anchors(results), strict=True):
         figure = ""
-        routine = result.passed and result.kind == "regression" and result.id.startswith(PREFIX)
+        routine = result.outcome == "unchanged" and result.id.startswith(PREFIX)
         if result.verdict is not None and not routine:
             figure, label = f"figures/{anchor}.svg", _line_label(result)
             files[figure] = render(plot_verdict(result.verdict, label), "svg")
@@ -82,8 +83,7 @@ def write_report(
     files["index.html"] = (
         pages.get_template("report.html.jinja").render(run, groups=groups).encode()
     )
-    for name, content in files.items():
-        write_atomically(folder / name, content, make_folder=True)
+    replace_report(folder, files)
 
 
 def _line_label(result: Result) -> str:

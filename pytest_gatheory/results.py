@@ -46,11 +46,23 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
             return max(self.verdict.panels, key=lambda panel: panel.score)
         return max(self.verdict.panels, key=lambda p: (p.band[0] == "x", p.band != "exact", p.gap))
 
+    @property
+    def summary(self) -> str:
+        """The statement or, where a reference was not matched, what happened instead."""
+        if self.passed or self.kind != "regression":
+            return self.statement
+        if self.verdict is None:
+            return "The curves could not be compared with a reference."
+        if self.verdict.status == "inconclusive":
+            return "These runs cannot tell whether the curves have moved from their reference."
+        moved = [panel.name for panel in self.verdict.panels if panel.p_value < self.verdict.alpha]
+        return f"{', '.join(moved)} moved from the reference."
+
     def message(self, seed: int) -> str:
         """Say what failed, where, and how to see it again."""
         return "\n".join(
             [
-                f"{self.outcome}: {self.statement}",
+                f"{self.outcome}: {self.summary}",
                 f"source: {self.source}",
                 *(f"  {problem}" for problem in self.problems),
                 *([self.note] if self.note else []),

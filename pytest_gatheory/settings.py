@@ -2,6 +2,7 @@
 
 import secrets
 import shlex
+import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,7 +68,7 @@ def read_settings(config: pytest.Config) -> Settings:
         name: str, convert: Callable[[str], Any], valid: Callable[[Any], bool], allowed: str
     ) -> Any:
         given = config.getoption(f"gatheory_{name}")
-        text = config.getini(f"gatheory_{name}") if given is None else given
+        text = str(_from_file(config, f"gatheory_{name}")) if given is None else given
         try:
             if valid(result := convert(text.strip().lower())):
                 return result
@@ -93,11 +94,23 @@ def read_settings(config: pytest.Config) -> Settings:
     )
 
 
+def _from_file(config: pytest.Config, name: str) -> object:
+    """Return a setting of any type. pytest holds a native TOML value to the one declared."""
+    try:
+        return config.getini(name)
+    except (TypeError, pytest.UsageError):
+        assert config.inipath is not None
+        tables = tomllib.loads(config.inipath.read_text(encoding="utf-8"))
+        return (tables.get("pytest") or tables["tool"]["pytest"])[name]
+
+
 def _report_folder(config: pytest.Config) -> Path | None:
     if given := config.getoption("gatheory_report"):
         folder = config.invocation_params.dir / Path(given).expanduser()
-    elif given := config.getini("gatheory_report"):
-        folder = config.rootpath / given
+    elif (given := _from_file(config, "gatheory_report")) != "":
+        if not isinstance(given, str):
+            raise pytest.UsageError(f"gatheory_report must name a folder, in quotes; got {given!r}")
+        folder = config.rootpath / Path(given).expanduser()
     else:
         return None
     if folder.exists() and not folder.is_dir():

@@ -26,6 +26,7 @@ def test_a_damaged_reference_fails_until_it_is_updated(run, checkout):
     assert reference.stat().st_size == 2000
     done = run("--gatheory-only", "--lf", "--gatheory-update", "--gatheory-profile=quick")
     assert "1 passed" in done.stdout
+    assert "regression-tournament-simulation  updated" in done.stdout
     assert "# runs: 20000" in reference.read_text()
     assert others == {path: path.stat().st_mtime_ns for path in others}
 
@@ -56,3 +57,24 @@ def test_a_faster_mutation_says_what_and_where(run, checkout):
         f"seed 0; repeat with: pytest {TEST} ",
     ):
         assert part in done.stdout
+
+
+def test_one_wild_run_does_not_hide_a_shift(pytester):
+    pytester.makeconftest(
+        """
+        import numpy as np
+        import gatheory as gt
+        from gatheory.sim import ensemble
+
+        def spoiled(experiment, runs, **options):
+            curves = ensemble.simulate(experiment, runs, **options)
+            values = np.tile(curves["k1"].mean + 50, (runs, 1))
+            values[0] = 1e9
+            return gt.Curves({**curves, "k1": gt.Estimate.from_runs(values)}, curves.provenance)
+
+        gt.simulate = spoiled
+        """
+    )
+    result = pytester.runpytest_subprocess(TEST, "--gatheory-profile=quick")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["*k1 at generation*too far for runs like the expected ones*"])
