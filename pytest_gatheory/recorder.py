@@ -1,11 +1,13 @@
 """Gather results, on the controller if there is one, for the closing table and the report."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from pytest_gatheory.interrupts import deferred_interrupt
 from pytest_gatheory.settings import PREFIX, Settings
 
 if TYPE_CHECKING:
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
 
 # The results that a test has produced since its last report, as plain data.
 RESULTS = pytest.StashKey[list[dict[str, Any]]]()
+
+_CUT_SHORT = "no report was written: the run was cut short"
 
 
 @dataclass
@@ -103,22 +107,31 @@ class Recorder:
         if hasattr(session.config, "workerinput"):
             return
         try:
-            self.results = self._gather()
-            if folder := self._folder(session.config):
-                self.closing_lines.append(self._report(session, folder))
+            with deferred_interrupt() as checkpoint:
+                self.results = self._gather()
+                if folder := self._folder(session.config):
+                    self.closing_lines.append(self._report(session, folder, checkpoint))
         except KeyboardInterrupt:
-            self.closing_lines.append("interrupted before the report was complete")
+            if self.settings.report and not self.closing_lines:
+                self.closing_lines.append(_CUT_SHORT)
             session.exitstatus = pytest.ExitCode.INTERRUPTED
 
-    def _report(self, session: pytest.Session, folder: Path) -> str:
+    def _report(self, session: pytest.Session, folder: Path, checkpoint: Callable[[], None]) -> str:
         """Write the report, and return a line that says how that went."""
-        if session.exitstatus == pytest.ExitCode.INTERRUPTED or not self.results:
-            return "no report was written: the run was cut short or had no claims"
+        if session.exitstatus == pytest.ExitCode.INTERRUPTED:
+            return _CUT_SHORT
+        if not self.results:
+            return "no report was written: the run had no claims"
         from gatheory.model.errors import GatheoryError
-        from pytest_gatheory.report import write_report
+        from pytest_gatheory.report import draw_report
+        from pytest_gatheory.report_folder import replace_report
 
+        files = {}
+        for name, content in draw_report(self.results, self.settings, _selection(session.config)):
+            checkpoint()
+            files[name] = content
         try:
-            write_report(folder, self.results, self.settings, _selection(session.config))
+            replace_report(folder, files)
         except GatheoryError as error:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
             return f"ERROR: no report was written: {error}"

@@ -4,8 +4,8 @@ import platform
 import re
 import zlib
 from collections import Counter
+from collections.abc import Iterator
 from importlib.metadata import version
-from pathlib import Path
 
 import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,7 +14,6 @@ from gatheory import __version__
 from gatheory.plot.files import render
 from gatheory.plot.verdicts import plot_verdict
 from pytest_gatheory.claims import REFINED
-from pytest_gatheory.report_folder import replace_report
 from pytest_gatheory.results import Result
 from pytest_gatheory.settings import PREFIX, Settings
 
@@ -31,10 +30,10 @@ _HEADINGS = {
 _ALWAYS_LISTED = ("failed", "reproduced", "breaks down", "differs")
 
 
-def write_report(
-    folder: Path, results: list[Result], settings: Settings, selection: list[str]
-) -> None:
-    """Draw the whole report, and only then put it in place of the old one."""
+def draw_report(
+    results: list[Result], settings: Settings, selection: list[str]
+) -> Iterator[tuple[str, bytes]]:
+    """Yield each file's name and content. The page comes last."""
     versions = {"python": platform.python_version(), "pytest-gatheory": __version__}
     versions |= {name: version(name) for name in ("numba", "numpy", "scipy", "pytest")}
     run = {
@@ -44,14 +43,13 @@ def write_report(
         "versions": versions,
         "command": settings.command(*selection),
     }
-    files: dict[str, bytes] = {}
     entries = []
     for result, anchor in zip(results, _anchors(results), strict=True):
         figure = ""
         routine = result.outcome == "unchanged" and result.id.startswith(PREFIX)
         if result.verdict is not None and not routine:
             figure, label = f"figures/{anchor}.svg", _line_label(result)
-            files[figure] = render(plot_verdict(result.verdict, label), "svg")
+            yield figure, render(plot_verdict(result.verdict, label), "svg")
         group = result.finding if result.passed else "failed"
         entries.append(
             {
@@ -66,7 +64,7 @@ def write_report(
         {"outcome": result.outcome, "figure": entry["figure"], **msgspec.structs.asdict(result)}
         for result, entry in zip(results, entries, strict=True)
     ]
-    files["results.json"] = msgspec.json.encode({**run, "results": records})
+    yield "results.json", msgspec.json.encode({**run, "results": records})
     groups = [
         (key.replace(" ", "-"), heading, members)
         for key, heading in _HEADINGS.items()
@@ -80,10 +78,7 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    files["index.html"] = (
-        pages.get_template("report.html.jinja").render(run, groups=groups).encode()
-    )
-    replace_report(folder, files)
+    yield "index.html", pages.get_template("report.html.jinja").render(run, groups=groups).encode()
 
 
 def _line_label(result: Result) -> str:

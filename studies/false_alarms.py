@@ -2,8 +2,8 @@
 
     python studies/false_alarms.py [--quick 100] [--thesis 20] [--out p-values.json]
 
-Every check's p-value is kept, so one pass serves any alpha. Exits 1 if the suite fails more
-often than its budget allows.
+Each check is judged at two values of alpha, and an inconclusive one counts as failed. Exits 1 if
+the suite fails more often than its budget allows.
 """
 
 import argparse
@@ -15,34 +15,41 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from scipy.stats import binomtest
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from gatheory import judge
 from pytest_gatheory.catalogue import catalogue, share_of
 from pytest_gatheory.declarations import Lab
 from pytest_gatheory.settings import Settings
+
+ALPHAS = (0.001, 0.2)
 
 
 def run_suite(settings):
     checks = {}
     for claims in catalogue().values():
         for claim in claims:
-            verdict = claim.judge(Lab(settings, claim.name), share_of(settings.alpha))
+            with threadpool_limits(1):
+                comparisons = list(claim.compare(Lab(settings, claim.name)))
+            verdicts = [judge(comparisons, share_of(alpha)) for alpha in ALPHAS]
             checks[claim.name] = {
-                "p": verdict.p_value,
-                "rival_p": max((rival.p_value for rival in verdict.rivals), default=0),
-                "margin": min((r.score - r.threshold for r in verdict.rivals), default=1e9),
+                "p": verdicts[0].p_value,
+                "failed_at": [
+                    a for a, verdict in zip(ALPHAS, verdicts, strict=True) if not verdict
+                ],
+                "margin": min((r.score - r.threshold for r in verdicts[0].rivals), default=1e9),
             }
     return {"profile": settings.profile, "seed": settings.seed, "checks": checks}
 
 
 def failures(run, alpha):
-    level = share_of(alpha)
-    return [name for name, c in run["checks"].items() if c["p"] < level or c["rival_p"] >= level]
+    return [name for name, check in run["checks"].items() if alpha in check["failed_at"]]
 
 
 def summarise(runs):
     """Print the counts, and return whether they are those of a calibrated suite."""
-    failed = {alpha: [failures(run, alpha) for run in runs] for alpha in (0.001, 0.2)}
+    failed = {alpha: [failures(run, alpha) for run in runs] for alpha in ALPHAS}
     counts = {alpha: sum(map(bool, lists)) for alpha, lists in failed.items()}
     blamed = {
         alpha: Counter(n for names in lists for n in names) for alpha, lists in failed.items()

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+from numpy.typing import ArrayLike
 
 from gatheory.model.curves import Floats
 from gatheory.plot.files import NotebookFigure
@@ -32,6 +33,7 @@ _LABELS = {
 _MARKERS = 26
 _CELL = 3.9, 3.6  # inches
 _LEGEND_ROW = 0.24
+_LARGEST = 1e100  # Matplotlib overflows on a much wider axis.
 
 
 def plot_verdict(verdict: Verdict, expected: str = "expected") -> Figure:
@@ -91,7 +93,12 @@ def draw_panels(
     return figure
 
 
+def _drawable(values: ArrayLike) -> Floats:
+    return np.where(np.isinf(values), np.nan, np.clip(values, -_LARGEST, _LARGEST))
+
+
 def _points(axes: Axes, panel: Panel, values: Floats, errors: Floats, label: str = "") -> None:
+    values, errors = _drawable(values), _drawable(errors)
     shown = np.arange(0, len(values), max(1, round(len(values) / _MARKERS)))
     x = np.array(panel.axis)
     if len(shown) < len(values):  # The markers are thinned out, but no excursion is hidden.
@@ -162,8 +169,8 @@ def _draw_residuals(axes: Axes, panel: Panel, *, judged: bool) -> None:
 
 def _draw_samples(axes: Axes, panel: SamplePanel, expected: str, styles: dict[str, Any]) -> None:
     """Draw the expected runs as a fan, and the same five curves of the observed runs as lines."""
-    x, values = _line_axis(panel), np.array([panel.expected, panel.observed])
-    values[~(np.abs(values) < 1e300)] = np.nan  # Matplotlib overflows on a wider axis.
+    x, values = _line_axis(panel), _drawable([panel.expected, panel.observed])
+    values[np.abs(values) < 1 / _LARGEST] = 0
     sizes = np.abs(values[np.abs(values) > 0])
     typical = np.abs(values[0, 1:4][np.abs(values[0, 1:4]) > 0])
     if typical.size and sizes.max() / 100 > np.median(typical):

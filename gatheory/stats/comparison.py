@@ -80,13 +80,13 @@ class Comparison:
             limit = ceiling(observed, expected, level, frozen_level)
             allowance = np.minimum(error.allowance(level), limit)
             needed = runs_to_fail(observed, expected)
+            gap = band.gap(observed.mean, expected.mean)
         scores, threshold = error.score(distance), error.threshold(level)
         runs = observed.runs or expected.runs
         untrusted = (needed > runs) & np.isfinite(distance) & np.isfinite(error.variance)
         p_value = min(1.0, points * error.p_value(np.where(untrusted, 0, scores).max()))
         failing, doubtful = (scores > threshold) & ~untrusted, distance > allowance
         worst = int(np.lexsort((distance, scores, doubtful, failing))[-1])
-        gap = band.gap(observed.mean, expected.mean)
         drawn = {f"rival: {name}": curve for name, curve in self.rivals.items()} | {**self.beside}
         panel = Panel(
             name=self.name,

@@ -26,6 +26,7 @@ from scipy.special import expit, gammaln
 
 from gatheory.model.curves import Floats
 from gatheory.model.errors import GatheoryError
+from gatheory.stats.verdict import spelled
 
 Counts = NDArray[np.integer[Any]]
 
@@ -105,8 +106,11 @@ class Distribution:
 
         It is more than `runs` where no number would. The same holds above, in reverse order.
         """
-        counts = np.broadcast_to(np.arange(runs + 1), (2, len(self.ranks), runs + 1))
-        return np.sum(self._by_rank(counts, runs)[0] >= np.log(level), axis=1)
+        too_few = np.zeros((len(self.ranks), 1), int)
+        for step in 1 << np.arange(runs.bit_length())[::-1]:
+            trial = np.minimum(too_few + step, runs)
+            too_few = np.where(self._by_rank(trial, runs)[0] >= np.log(level), trial, too_few)
+        return too_few[:, 0] + 1
 
     def _by_rank(self, beyond: Counts, runs: int) -> Floats:
         untied = np.array([self.ranks - 1, self.runs - self.ranks])[..., None]
@@ -143,8 +147,9 @@ class Difference:
         """Say how the samples differ at a point, as in "above 3 in 40% of runs, against 10%"."""
         if np.isnan(self.quantiles[-1, point]):
             return "NaN in some runs"
+        cut, *_ = spelled(self.cut[point], *self.quantiles[[0, -1], point])
         return (
-            f"{'above' if self.above[point] else 'below'} {self.cut[point]:.6g} in "
+            f"{'above' if self.above[point] else 'below'} {cut} in "
             f"{100 * self.observed[point]:.3g}% of runs, against {100 * self.expected[point]:.3g}%"
         )
 
@@ -184,7 +189,7 @@ def _count(
     sizes = np.abs(cuts)
     crumb = rounding * min(1, sizes.max() or 1)
     repeated = (cuts == 0) | (cuts == np.roll(cuts, 1, axis=0))
-    floor = crumb * np.any(repeated & (sizes <= crumb), axis=0)
+    floor = crumb * ((sizes <= crumb) & np.any(repeated & (sizes <= crumb), axis=0))
     with np.errstate(over="ignore"):
         low, high = np.sort([cuts * (1 - rounding), cuts * (1 + rounding)], axis=0)
     low, high = low - floor, high + floor
@@ -202,13 +207,12 @@ def log_tail(hits: Counts, runs: int, other_hits: Counts, other_runs: int) -> Fl
     Hypergeometric terms shrink ever faster, so a geometric series bounds the tail, and tightly
     where it is small. SciPy's own tail is too slow for millions of tables.
     """
-    log_factorial = gammaln(np.arange(runs + other_runs + 1) + 1)
 
     def log_choose(whole: int, part: Counts) -> Floats:
-        return log_factorial[whole] - log_factorial[part] - log_factorial[whole - part]
+        return gammaln(whole + 1) - gammaln(part + 1) - gammaln(whole - part + 1)
 
     first = log_choose(runs, hits) + log_choose(other_runs, other_hits)
-    first -= log_choose(runs + other_runs, hits + other_hits)
+    first = first - log_choose(runs + other_runs, hits + other_hits)
     ratio = (runs - hits) * other_hits / ((hits + 1) * (other_runs - other_hits + 1))
     with np.errstate(divide="ignore"):
         return np.minimum(first - np.log1p(-np.minimum(ratio, 1)), 0)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri_exp
 
 from gatheory.model.curves import Floats
@@ -36,13 +37,15 @@ class SampleComparison:
 
     def panel(self, points: int, alpha: float) -> SamplePanel:
         """Judge this statistic as part of a verdict over `points` points."""
-        expected, runs = _summary(self.expected), len(as_runs(self.observed))
+        expected, values = _summary(self.expected), as_runs(self.observed)
+        runs = len(values)
         difference, level = expected.compare(self.observed), alpha / points
         shares = expected.ranks / (expected.runs + 1)
         middle, tenth = (int(np.abs(shares - share).argmin()) for share in (0.5, 0.1))
         drawn = [0, tenth, middle, -1 - tenth, -1]
         worst, failing = difference.worst, np.flatnonzero(difference.log_p < np.log(level))
         fewest = expected.fewest_below(runs, level)
+        able = _could_fail(expected, runs, values.dtype, level)
         gap = 100 * abs(difference.observed[worst] - difference.expected[worst])
         scores = normal_score(difference.log_p)
         return SamplePanel(
@@ -57,9 +60,7 @@ class SampleComparison:
             score=float(scores[worst]),
             threshold=float(normal_score(np.log(level))),
             p_value=_p_value(difference, points),
-            doubt=too_few(self.name, runs, expected.runs, points, alpha)
-            if fewest[0] > runs
-            else "",
+            doubt="" if able else too_few(self.name, values, expected.runs, points, alpha),
             expected_runs=expected.runs,
             observed=difference.quantiles[drawn].tolist(),
             expected=expected.cuts[drawn].tolist(),
@@ -81,15 +82,23 @@ class SampleComparison:
             yield Rival(name, score, threshold, _p_value(difference, points))
 
 
-def too_few(name: str, runs: int, expected_runs: int, points: int, alpha: float) -> str:
+def too_few(name: str, values: NDArray[Any], expected_runs: int, points: int, alpha: float) -> str:
     """Say that a comparison could not have failed, and how many runs would let it."""
-    enough = FEWEST_RUNS
-    while Distribution.of(np.zeros(enough)).fewest_below(enough, alpha / points)[0] > enough:
+    enough, level = FEWEST_RUNS, alpha / points
+    while not _could_fail(Distribution.of(np.arange(enough) % 2), enough, values.dtype, level):
         enough += enough // 4
     return (
-        f"no change in {name} could fail, with {runs} runs against {expected_runs} over {points} "
-        f"points; use at least {enough} runs on each side, or fewer points"
+        f"no change in {name} could fail, with {len(values)} runs against {expected_runs} at "
+        f"{level:.2g} a point; use at least {enough} runs on each side, or a larger alpha"
     )
+
+
+def _could_fail(expected: Distribution, runs: int, dtype: np.dtype[Any], level: float) -> bool:
+    """Return whether any runs of this type would fail at some point."""
+    if dtype.kind != "b":
+        return bool(expected.fewest_below(runs, level)[0] <= runs)
+    extremes = (np.full((runs, expected.points), flag) for flag in (False, True))
+    return any(expected.compare(flags).log_p.min() < np.log(level) for flags in extremes)
 
 
 def _summary(sample: Sample) -> Distribution:

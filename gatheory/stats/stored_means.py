@@ -71,8 +71,8 @@ class StoredMeanComparison:
             panel = replace(panel, worst=worst, score=score, threshold=threshold, p_value=p_value)
             panel = replace(panel, evidence=self._evidence(fresh, test, worst))
         doubt = panel.doubt
-        if fresh.fewest_below(stored.runs, level)[0] > stored.runs:
-            doubt = too_few(self.name, fresh.runs, stored.runs, points, alpha)
+        if fresh.fewest_below(stored.runs, level)[0] > stored.runs or self._blind(points, alpha):
+            doubt = too_few(self.name, values, stored.runs, points, alpha)
         elif collapsed.mean() > 0.5 and tails[:, collapsed].min() < np.log(0.01):
             # Moments cannot prove that a heavy tail has gone, but this is no agreement.
             doubt = (
@@ -81,6 +81,14 @@ class StoredMeanComparison:
             )
         shown = {"observed": whole.mean.tolist(), "se": whole.se.tolist()}
         return replace(panel, **shown, gap=gap, gap_text=means.band.format_gap(gap), doubt=doubt)
+
+    def _blind(self, points: int, alpha: float) -> bool:
+        """Return whether the runs are flags, which would fail neither all true nor all false."""
+        values = as_runs(self.observed)
+        extremes = (type(self)(self.name, np.full(values.shape, x), self.expected) for x in (0, 1))
+        return values.dtype == bool and all(
+            x.panel(points, alpha).p_value >= alpha for x in extremes
+        )
 
     @property
     def _spread(self) -> Floats:

@@ -8,6 +8,12 @@ import msgspec
 FEWEST_RUNS = 20
 
 
+def spelled(*values: float) -> list[str]:
+    """Write numbers to six digits, or to as many more, up to twelve, as tell them apart."""
+    spellings = ([f"{value:.{digits}g}" for value in values] for digits in range(6, 13))
+    return max(spellings, key=lambda texts: len(set(texts)))
+
+
 class _Statistic(msgspec.Struct, frozen=True, kw_only=True, tag_field="compares"):
     """What every kind of panel says about one statistic.
 
@@ -80,14 +86,13 @@ class SamplePanel(_Statistic, frozen=True, kw_only=True, tag="distributions"):
     def describe(self) -> str:
         """Say what moved, where and by how much."""
         at = self.worst
-        (low, _, median, _, high), (was_low, _, was, _, was_high) = (
-            [curve[at] for curve in curves] for curves in (self.observed, self.expected)
+        low, median, high, was_low, was, was_high = spelled(
+            *(curve[at] for curves in (self.observed, self.expected) for curve in curves[::2])
         )
         where = f"{self.name} at {self.x_label} {self.axis[at]:g}"
         text = (
-            f"{where} is {self.evidence} expected: median {median:.6g} ({low:.6g} to {high:.6g},"
-            f" {self.runs} runs), expected {was:.6g} ({was_low:.6g} to {was_high:.6g},"
-            f" {self.expected_runs} runs)"
+            f"{where} is {self.evidence} expected: median {median} ({low} to {high}, {self.runs}"
+            f" runs), expected {was} ({was_low} to {was_high}, {self.expected_runs} runs)"
         )
         if len(self.differing) > 1:
             first, last = (self.axis[self.differing[end]] for end in (0, -1))

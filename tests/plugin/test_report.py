@@ -48,10 +48,8 @@ def test_stale_figures_go_and_other_files_stay(pytester, run):
     assert run("--gatheory-update", "--gatheory-report=report").ret == 0
     assert len(list(figures.iterdir())) == 3
     assert run("-k", "steady", "--gatheory-report=report").ret == 0
-    assert (
-        sorted("steady" in path.name or path.name == "mine.svg" for path in figures.iterdir())
-        == [True] * 2
-    )
+    mine, steady = sorted(path.name for path in figures.iterdir())
+    assert (mine, "steady" in steady) == ("mine.svg", True)
 
 
 def test_every_way_for_a_check_to_fail_is_counted(pytester, run):
@@ -108,10 +106,15 @@ def test_ctrl_c_while_drawing_is_an_interruption(pytester, run):
         import signal
         from matplotlib.figure import Figure
 
-        Figure.savefig = lambda *arguments, **options: signal.raise_signal(signal.SIGINT)
+        class Finalised:
+            def __del__(self):
+                signal.raise_signal(signal.SIGINT)
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+        Figure.savefig = lambda *arguments, **options: Finalised()
         """
     )
     result = run("--gatheory-update", "--gatheory-report=report")
     assert (result.ret, result.stderr.str()) == (pytest.ExitCode.INTERRUPTED, "")
-    result.stdout.fnmatch_lines(["*updated*", "interrupted before the report was complete"])
+    result.stdout.fnmatch_lines(["*updated*", "no report was written: the run was cut short"])
     assert not (pytester.path / "report").exists()

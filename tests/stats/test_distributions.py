@@ -134,3 +134,31 @@ def test_a_check_that_could_not_fail_does_not_pass(alpha):
     if "pass" not in statuses:
         enough = int(verdict(20, 0).findings[0].split("at least ")[1].split()[0])
         assert (verdict(enough, 0).status, verdict(enough, 1e6).status) == ("pass", "fail")
+
+
+def test_flags_too_few_to_fail_either_way_do_not_pass():
+    def verdict(runs, share):
+        stored, fresh = (np.arange(runs) < part * runs for part in (0.5, share))
+        return gt.judge([SampleComparison("solved", fresh, stored)])
+
+    assert verdict(20, 0.5).status == verdict(20, 0).status == "inconclusive"
+    enough = int(verdict(20, 0.5).findings[0].split("at least ")[1].split()[0])
+    assert (verdict(enough, 0.5).status, verdict(enough, 0).status) == ("pass", "fail")
+
+
+def test_a_small_change_in_a_large_value_is_legible():
+    verdict = gt.judge([SampleComparison("x", np.full(30, 1e9 + 1), np.full(30, 1e9))])
+    assert "above 1000000000 in 100% of runs" in verdict.findings[0]
+    assert "median 1000000001 " in verdict.findings[0]
+
+
+@pytest.mark.parametrize("extreme", [np.inf, -1.7e308, 1e295, 5e-324, np.nan])
+def test_any_values_can_be_drawn(extreme):
+    expected = np.random.default_rng(0).random((30, 3)) * [1e-300, 1, 1]
+    verdict = gt.judge([SampleComparison("x", np.full((30, 3), extreme), expected)])
+    assert verdict.status == "fail"
+    means = gt.judge(
+        [gt.Comparison("x", gt.Estimate(np.arange(3.0), *np.full((3, 3), abs(extreme)), 30), 1)]
+    )
+    assert render(gt.plot_verdict(verdict), "svg")
+    assert render(gt.plot_verdict(means), "svg")

@@ -63,3 +63,5 @@ def test_a_gross_change_does_not(draw, runs, change, allowed, tmp_path):
 def test_a_check_that_could_not_fail_does_not_pass(tmp_path):
     values = normal(np.random.default_rng(0), 20)
     assert status(values, values, tmp_path, alpha=1e-15) == "inconclusive"
+    flags = np.arange(20) < 10
+    assert status(flags, flags, tmp_path) == "inconclusive"
