@@ -191,4 +191,4 @@ def _reach(verdict: Verdict) -> str:
     level, panel = f"False-alarm probability {verdict.alpha:.2g}.", verdict.panels[0]
     if not isinstance(panel, SamplePanel):
         return f"{level} This reference holds only means; an update stores whole distributions."
-    return f"{level} A point fails with {panel.reach}." if verdict.passed else level
+    return f"{level} A point would fail with {panel.reach}." if verdict.passed else level

@@ -32,7 +32,7 @@ Counts = NDArray[np.integer[Any]]
 
 # Doubles that agree to this relative tolerance count as equal.
 ROUNDING = 1e-11
-# The distance between cuts, in the log odds of their ranks: 11 cuts for 20 runs, 19 for 400.
+# The distance between cuts, in the log odds of their ranks: 12 cuts for 20 runs, 20 for 400.
 _SPACING = 0.7
 # The parts of a point's budget.
 _SHIFT, _RANKS, _TIES = 0.5, 0.25, 0.25

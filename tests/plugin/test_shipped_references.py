@@ -42,9 +42,9 @@ def test_another_project_cannot_rewrite_shipped_references(run, checkout, tmp_pa
 
 def test_a_faster_mutation_says_what_and_where(run, checkout):
     (checkout / "conftest.py").write_text(
-        "from gatheory.sim import planning\n"
-        "exact = planning._toggle_counts\n"
-        "planning._toggle_counts = lambda p: exact(p._replace(mutation=1.1 * p.mutation))\n"
+        "from gatheory.sim.stages import mutate\n"
+        "exact = mutate._toggle_counts\n"
+        "mutate._toggle_counts = lambda alleles, rate: exact(alleles, 1.1 * rate)\n"
     )
     done = run(TEST)
     assert done.returncode == 1
