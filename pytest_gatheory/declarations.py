@@ -12,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 import gatheory as gt
 from gatheory.model.errors import GatheoryError
+from gatheory.model.record import Size, checked
 from gatheory.stats.comparison import Judgeable, judge
 from gatheory.stats.verdict import Verdict
 from pytest_gatheory.settings import Settings
@@ -42,6 +43,10 @@ class Ensemble:
     floor: int = 100
     observers: tuple["Observer", ...] = ()
     models: tuple["Model", ...] = ("thesis",)
+
+    def __post_init__(self) -> None:
+        for name in ("runs", "floor"):
+            object.__setattr__(self, name, checked(name, getattr(self, name), Size))
 
     def runs_in(self, profile: str) -> int:
         """Return the number of runs in a profile."""

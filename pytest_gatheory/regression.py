@@ -1,15 +1,22 @@
 """Has anything moved? Tests of fresh curves against stored ones."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from msgspec.structs import replace
+
 import gatheory as gt
+from gatheory.model.curves import Floats
 from gatheory.model.errors import GatheoryError
 from gatheory.stats.bands import Exact
 from gatheory.stats.comparison import Comparison, Judgeable, judge
 from gatheory.stats.references import ROUNDING, read_reference, write_reference
+from gatheory.stats.stored_means import StoredMeanComparison
+from gatheory.stats.verdict import Panel, Rival
 from pytest_gatheory.declarations import Claim, Ensemble, Lab, simulate_once
 from pytest_gatheory.settings import REFERENCE_SEED
 
@@ -27,7 +34,7 @@ _THEORY_TOLERANCE = 1e-6
 
 def regression_claims(ensemble: Ensemble) -> Iterator[Claim]:
     """Yield the tests of an ensemble's simulation and of each of its predictions."""
-    tests: dict[str, Callable[[Lab], Iterator[Comparison]]] = {
+    tests: dict[str, Callable[[Lab], Iterator[Judgeable]]] = {
         "simulation": partial(_simulation, ensemble),
         **{model: partial(_prediction, ensemble, model) for model in ensemble.models},
     }
@@ -84,11 +91,44 @@ def _against(fresh: gt.Curves, stored: gt.Curves, path: Path) -> Iterator[Compar
         yield Comparison(name, curve, stored[name], band, frozen=True, x_label=label)
 
 
-def _simulation(ensemble: Ensemble, lab: Lab) -> Iterator[Comparison]:
+@dataclass(frozen=True)
+class _Settled:
+    """A comparison of means that turns to the single runs when moments leave it in doubt.
+
+    One far run looks the same in the moments whether or not the others have moved, and the higher
+    cumulants have tails that even a reference's runs do not exhaust.
+    """
+
+    means: Comparison
+    single_runs: Callable[[], Mapping[str, Floats]]
+
+    @property
+    def points(self) -> int:
+        return self.means.points
+
+    def rejections(self, points: int, alpha: float) -> list[Rival]:
+        return []
+
+    def panel(self, points: int, alpha: float) -> Panel:
+        means, panel = self.means, self.means.panel(points, alpha)
+        if not panel.doubt:
+            return panel
+        runs = self.single_runs()[means.name]
+        if np.any(np.abs(runs.mean(0) - means.observed.mean) > ROUNDING * np.abs(runs).max()):
+            return panel  # These are not the runs that were averaged, so they settle nothing.
+        settled = StoredMeanComparison(means.name, runs, means.aligned(means.expected))
+        return replace(settled.panel(2 * points, alpha), axis=panel.axis, x_label=panel.x_label)
+
+
+def _simulation(ensemble: Ensemble, lab: Lab) -> Iterator[Judgeable]:
     path, runs = reference_path(ensemble, "simulation"), ensemble.reference_runs
     make = partial(simulate_once, ensemble, runs, REFERENCE_SEED, lab.settings.workers)
     stored = _shipped(lab, ensemble, path, make, runs=runs, observers=repr(ensemble.observers))
-    return _against(lab.simulated(ensemble), stored, path)
+    count, seed = ensemble.runs_in(lab.settings.profile), lab.settings.seed
+    again = cache(
+        partial(gt.run, ensemble.experiment, count, seed=seed, observe=ensemble.observers)
+    )
+    return (_Settled(means, again) for means in _against(lab.simulated(ensemble), stored, path))
 
 
 def _prediction(ensemble: Ensemble, model: "Model", lab: Lab) -> Iterator[Comparison]:

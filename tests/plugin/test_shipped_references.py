@@ -2,6 +2,9 @@
 
 import pytest
 
+import gatheory as gt
+from pytest_gatheory import Ensemble
+
 TEST = "gatheory::ranks::regression-tournament-simulation"
 FILE = "reference_data/tournament-simulation.csv"
 
@@ -59,22 +62,39 @@ def test_a_faster_mutation_says_what_and_where(run, checkout):
         assert part in done.stdout
 
 
-def test_one_wild_run_does_not_hide_a_shift(pytester):
-    pytester.makeconftest(
-        """
-        import numpy as np
-        import gatheory as gt
-        from gatheory.sim import ensemble
+WILD_RUN = """
+import gatheory as gt
 
-        def spoiled(experiment, runs, **options):
-            curves = ensemble.simulate(experiment, runs, **options)
-            values = np.tile(curves["k1"].mean + 50, (runs, 1))
-            values[0] = 1e9
-            return gt.Curves({**curves, "k1": gt.Estimate.from_runs(values)}, curves.provenance)
+run, simulate = gt.run, gt.simulate
 
-        gt.simulate = spoiled
-        """
-    )
+def spoiled_runs(experiment, runs, **options):
+    k1 = run(experiment, runs, **options)["k1"] + {shift}
+    k1[0] = 1e9
+    return {{"k1": k1}}
+
+def spoiled_means(experiment, runs, **options):
+    curves, k1 = simulate(experiment, runs, **options), spoiled_runs(experiment, runs, **options)
+    return gt.Curves({{**curves, "k1": gt.Estimate.from_runs(k1["k1"])}}, curves.provenance)
+
+gt.run, gt.simulate = {single_runs}, spoiled_means
+"""
+
+
+@pytest.mark.parametrize(
+    ("shift", "single_runs", "line"),
+    [
+        (0, "spoiled_runs", "1 regression tests match their references"),
+        (2, "spoiled_runs", "fail: k1 moved from the reference."),
+        (2, "run", "*inconclusive: k1 at generation*too far for runs like the expected ones*"),
+    ],
+)
+def test_one_wild_run_neither_fails_nor_hides_a_shift(pytester, shift, single_runs, line):
+    pytester.makeconftest(WILD_RUN.format(shift=shift, single_runs=single_runs))
     result = pytester.runpytest_subprocess(TEST, "--gatheory-profile=quick")
-    result.assert_outcomes(failed=1)
-    result.stdout.fnmatch_lines(["*k1 at generation*too far for runs like the expected ones*"])
+    assert result.ret == bool(shift)
+    result.stdout.fnmatch_lines([line])
+
+
+def test_an_ensemble_needs_runs(ga):
+    with pytest.raises(gt.GatheoryError, match=r"runs must be a whole number from 1 .*-5"):
+        Ensemble("none", ga, runs=-5)
