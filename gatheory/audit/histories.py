@@ -12,7 +12,7 @@ from gatheory.model.experiment import Experiment
 from gatheory.model.problems import Storage, Switching
 from gatheory.model.survival import Elite, Plus
 from gatheory.sim.runs import Runs, run_block
-from gatheory.sim.stages.evaluate import is_exact
+from gatheory.sim.stages.evaluate import is_steady
 from gatheory.stats.distributions import Distribution
 
 Result = Mapping[str, ArrayLike] | ArrayLike
@@ -89,7 +89,7 @@ def _measure(populations: Floats, experiment: Experiment) -> tuple[dict[str, Flo
 
 def _protected(experiment: Experiment) -> int:
     """Return the number of top ranks whose fitness can never fall."""
-    if not is_exact(experiment) or isinstance(experiment.problem, Switching):
+    if not is_steady(experiment):
         return 0
     if isinstance(experiment.survival, Elite):
         return experiment.survival.count

@@ -52,7 +52,13 @@ def kernel(function: _Function) -> _Function:
 
 def subroutine(function: _Function) -> _Function:
     """Like `kernel`, for code that is too large or too rare to copy into each caller."""
-    return register_jitable(**_OPTIONS)(function)
+    return register_jitable(forceinline=False, **_OPTIONS)(function)
+
+
+@intrinsic
+def never_inline(typing: Any) -> Any:
+    """Call this in a `subroutine` that needs all the registers, and so suffers from a copy."""
+    return types.void(), lambda _, builder, *__: builder.function.attributes.add("noinline")
 
 
 @intrinsic
@@ -147,20 +153,21 @@ def _fields(kind: Any) -> list[tuple[str, Any]]:
 
 
 @contextmanager
-def compiling() -> Iterator[None]:
+def compiling(*, vectorise: bool) -> Iterator[None]:
     """Compile even under NUMBA_DISABLE_JIT: the kernels have no meaning as plain Python."""
     with global_compiler_lock:
-        disabled, config.DISABLE_JIT = config.DISABLE_JIT, False
+        settings = config.DISABLE_JIT, config.LOOP_VECTORIZE
+        config.DISABLE_JIT, config.LOOP_VECTORIZE = False, vectorise
         try:
             yield
         finally:
-            config.DISABLE_JIT = disabled
+            config.DISABLE_JIT, config.LOOP_VECTORIZE = settings
 
 
 @cache
 def compiled(shape: Any) -> Any:
     """Return the machine code of a step, from the disk cache if it is there."""
-    with compiling():
+    with compiling(vectorise=False):  # A loop that is left scalar is meant to be.
         return _compiled_once(shape)
 
 

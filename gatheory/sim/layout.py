@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from gatheory.model.curves import Floats
 from gatheory.model.experiment import Experiment
 from gatheory.sim.compiler import kernel
-from gatheory.sim.streams import STREAM_WORDS
+from gatheory.sim.streams import Stream
 from gatheory.sim.structs import Constant
 from gatheory.sim.vector.arrays import LANES, Indices, Words, round_up, zeros
 from gatheory.sim.vector.primitives import load, store
@@ -73,7 +73,7 @@ class World:
     stride: int
     individuals: int  # Diploid j has the gametes j and j + `individuals`.
     sites: Words  # a row with every site set
-    stream: Words
+    stream: Stream
     clock: Clock
     population: Group
     brood: Group
@@ -90,7 +90,7 @@ class World:
             stride=stride_of(length),
             individuals=experiment.population,
             sites=pack(np.ones(length, bool)),
-            stream=zeros(STREAM_WORDS, np.uint64),
+            stream=Stream.new(),
             clock=Clock(),
             population=population,
             brood=brood,

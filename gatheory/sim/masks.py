@@ -93,6 +93,4 @@ class _BiasedCoins(Step):
 
     def run(self) -> None:
         set_chances(self.coins, repeat(np.uint32(self.chance), 64))
-        toss(
-            self.world.stream, self.coins, self.masks.rows, 0, 1, self.masks.size * self.world.words
-        )
+        toss(self.world.stream, self.coins, self.masks.rows, self.masks.size * self.world.words)

@@ -1,47 +1,72 @@
-"""Random numbers: each run owns 9 SFC64 generators, 8 in vector lanes and one for single draws.
+"""Random numbers: each run owns 16 SFC64 generators, in vector lanes.
 
-`stream` holds the words a, b, c and counter of the lanes, 8 of each, then those of the single
-generator. SFC64 is NumPy's, which the tests compare bit for bit.
+SFC64 is NumPy's, which the tests compare bit for bit. The generators are quick only in bulk, so
+they write ahead to a tape, from which kernels take a few words at a time.
 """
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gatheory.sim.compiler import kernel
-from gatheory.sim.vector.arrays import LANES, Indices, Words
-from gatheory.sim.vector.primitives import load, reinterpret, store
+from gatheory.sim.compiler import kernel, never_inline, subroutine
+from gatheory.sim.vector.arrays import LANES, Indices, Words, zeros
+from gatheory.sim.vector.primitives import load, reinterpret, store, tail
 
-STREAM_WORDS = 4 * (LANES + 1)
+GENERATORS = 16
 TILE = 1024  # random words to make at a time: few enough to stay in the fastest cache
-_SINGLE = 4 * LANES
 _U = np.uint64
+
+
+@dataclass
+class Stream:
+    """The words a, b and c of the generators, 16 of each, their common counter, and the tape."""
+
+    state: Words
+    tape: Words
+    counter: int = 0
+    used: int = TILE
+
+    @classmethod
+    def new(cls) -> Self:
+        """Return a stream that is yet to be seeded."""
+        return cls(zeros(3 * GENERATORS, np.uint64), zeros(TILE, np.uint64))
+
+
+@kernel
+def open_lanes(stream: Stream) -> Any:
+    """Take the generators into registers, for `advance`. One counter for all saves three."""
+    a, b = load(stream.state, 0, GENERATORS), load(stream.state, GENERATORS, GENERATORS)
+    return a, b, load(stream.state, 2 * GENERATORS, GENERATORS), stream.counter
 
 
 @kernel
 def advance(state: Any) -> Any:
-    """Advance SFC64, as scalars or as lanes. Return its output and its new state."""
+    """Return 16 random words, and the new state."""
     a, b, c, counter = state
     output = a + counter + b
-    rotated = (c << _U(24)) | (c >> _U(40))
-    return output, (b ^ (b >> _U(11)), c + (c << _U(3)), rotated + output, counter + _U(1))
+    rotated = (c << 24) | (c >> 40)
+    return output, (b ^ (b >> 11), c + (c << 3), rotated + output, counter + 1)
 
 
 @kernel
-def open_lanes(stream: Words) -> Any:
-    """Take the state of the lanes into registers, for `advance`."""
-    a, b = load(stream, 0, LANES), load(stream, LANES, LANES)
-    return a, b, load(stream, 2 * LANES, LANES), load(stream, 3 * LANES, LANES)
+def close_lanes(stream: Stream, state: Any) -> None:
+    """Put the generators back."""
+    store(stream.state, 0, state[0])
+    store(stream.state, GENERATORS, state[1])
+    store(stream.state, 2 * GENERATORS, state[2])
+    stream.counter = state[3]
 
 
-@kernel
-def close_lanes(stream: Words, state: Any) -> None:
-    """Put the state of the lanes back."""
-    store(stream, 0, state[0])
-    store(stream, LANES, state[1])
-    store(stream, 2 * LANES, state[2])
-    store(stream, 3 * LANES, state[3])
+@subroutine
+def fill(stream: Stream, out: Words, count: int) -> None:
+    """Fill `out` with at least `count` random words, 16 at a time."""
+    never_inline()
+    state = open_lanes(stream)
+    for start in range(0, count, GENERATORS):
+        output, state = advance(state)
+        store(out, start, output)
+    close_lanes(stream, state)
 
 
 @kernel
@@ -53,43 +78,41 @@ def _scramble(word: Any) -> Any:
 
 
 @kernel
-def seed_stream(stream: Words, key: Words, run: int) -> None:
+def seed_stream(stream: Stream, key: Words, run: int) -> None:
     """Start the generators of one run from the ensemble's three-word key."""
-    for generator in range(LANES + 1):
-        identity = _scramble(_U(run * (LANES + 1) + generator))
-        first, step = (generator, LANES) if generator < LANES else (_SINGLE, 1)
+    for generator in range(GENERATORS):
+        identity = _scramble(_U(run * GENERATORS + generator))
         for part in range(3):
-            stream[first + part * step] = _scramble(key[part] + identity)
-        stream[first + 3 * step] = 1
-    state = open_lanes(stream)
-    for _ in range(12):  # SFC64's customary warm-up
-        state = advance(state)[1]
-        next_word(stream)
-    close_lanes(stream, state)
+            stream.state[part * GENERATORS + generator] = _scramble(key[part] + identity)
+    stream.counter, stream.used = 1, TILE
+    fill(stream, stream.tape, 12 * GENERATORS)  # SFC64's customary warm-up
 
 
 @kernel
-def fill(stream: Words, out: NDArray[Any], count: int) -> None:
-    """Fill at least `count` integers of any width with random bits, a vector at a time."""
-    state, start = open_lanes(stream), 0
-    while start < count:
-        output, state = advance(state)
-        store(out, start, reinterpret(output, out))
-        start += len(reinterpret(output, out))
-    close_lanes(stream, state)
+def random_words(stream: Stream, count: int) -> Words:
+    """Return one random word, or a few vectors of them. They last until the next call."""
+    start = (stream.used + min(count, LANES) - 1) & -min(count, LANES)
+    if start + count > TILE:
+        fill(stream, stream.tape, TILE)
+        start = 0
+    stream.used = start + count
+    return tail(stream.tape, start)
 
 
 @kernel
-def next_word(stream: Words) -> Any:
+def random_lanes(stream: Stream) -> Any:
+    """Return one vector of random words."""
+    return load(random_words(stream, LANES), 0, LANES)
+
+
+@kernel
+def next_word(stream: Stream) -> Any:
     """Return one random word."""
-    state = stream[_SINGLE], stream[_SINGLE + 1], stream[_SINGLE + 2], stream[_SINGLE + 3]
-    output, state = advance(state)
-    stream[_SINGLE], stream[_SINGLE + 1], stream[_SINGLE + 2], stream[_SINGLE + 3] = state
-    return output
+    return random_words(stream, 1)[0]
 
 
 @kernel
-def next_uniform(stream: Words) -> float:
+def next_uniform(stream: Stream) -> float:
     """Return one number from [0, 1)."""
     return np.int64(next_word(stream) >> _U(11)) * 2.0**-53
 
@@ -101,9 +124,9 @@ def scaled(words: Any, bound: Any) -> Any:
 
 
 @kernel
-def permutation(stream: Words, out: Indices, count: int) -> None:
+def permutation(stream: Stream, out: Indices, count: int) -> None:
     """Fill `out` with 0 to `count` - 1 in random order."""
-    fill(stream, out, count)
+    fill(stream, reinterpret(out, np.uint64), (count + 1) >> 1)
     for index in range(count):  # Each random number is used up before its place is needed.
         other = (_U(out[index]) * _U(index + 1)) >> _U(32)
         out[index] = out[other]

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from gatheory.sim.compiler import Step, Steps, kernel
 from gatheory.sim.layout import Parents, World, parents_wanted
-from gatheory.sim.streams import fill, next_uniform, permutation
+from gatheory.sim.streams import next_uniform, permutation, random_words
 from gatheory.sim.vector.arrays import LANES, Indices, sum_of, zeros
-from gatheory.sim.vector.primitives import convert, repeat, store
+from gatheory.sim.vector.primitives import convert, reinterpret, repeat, store
 
 _CELLS_EACH = 6  # on average
 _RUN = 16  # owners that are written at a time
@@ -20,9 +20,9 @@ _U = np.uint64
 def roulette(world: World, parents: Parents) -> tuple[Steps, Steps]:
     """Return the steps that lay out a wheel, and those that spin it for independent parents."""
     size = world.population.size
-    owners = zeros((_CELLS_EACH + 1) * size, np.uint16 if size <= 2**16 else np.uint32)
+    owners = zeros((_CELLS_EACH + 1) * size, np.min_scalar_type(size - 1))
     wheel = _Wheel(owners, zeros(size, np.int64))
-    return [_LayOut(world, wheel)], [_Spin(world, wheel, parents, zeros(2 * LANES, np.uint32))]
+    return [_LayOut(world, wheel)], [_Spin(world, wheel, parents)]
 
 
 def universal(world: World, parents: Parents) -> Steps:
@@ -75,15 +75,14 @@ class _Spin(Step):
     world: World
     wheel: _Wheel
     parents: Parents
-    spins: Indices
 
     def run(self) -> None:
         owners, ends, cells = self.wheel.owners, self.wheel.ends, self.wheel.cells
         count, picked = parents_wanted(self.parents, self.world.brood.size), 0
         while picked < count:
-            fill(self.world.stream, self.spins, 2 * LANES)
+            spins = reinterpret(random_words(self.world.stream, LANES), np.uint32)
             for index in range(2 * LANES):
-                position = _U(self.spins[index]) * _U(cells)
+                position = _U(spins[index]) * _U(cells)
                 owner = owners[position >> _U(32)]
                 self.parents.indices[picked] = owner
                 picked += int(position < _U(ends[owner]))

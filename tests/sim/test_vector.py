@@ -10,7 +10,7 @@ from scipy import stats
 
 from gatheory.sim import coins, streams, variates
 from gatheory.sim.compiler import Program, Step
-from gatheory.sim.vector import arrays, functions, sorting
+from gatheory.sim.vector import arrays, bits, functions, sorting
 from gatheory.sim.vector import primitives as v
 
 given = pytest.importorskip("hypothesis").given
@@ -27,7 +27,11 @@ def call(function, *values):
 
 
 def random_stream():
-    return np.random.default_rng(0).integers(2**64, size=streams.STREAM_WORDS, dtype=np.uint64)
+    stream = streams.Stream.new()
+    stream.state[:] = np.random.default_rng(0).integers(
+        2**64, size=len(stream.state), dtype=np.uint64
+    )
+    return stream
 
 
 @pytest.mark.parametrize("dtype", [np.int16, np.uint32, np.int64, np.float32, np.float64])
@@ -73,16 +77,37 @@ def test_operations_on_bits():
         v.store(rows, 0, ((a & b) | (a >> 7)) ^ (b << 9))
         v.store(rows, 8, v.popcount(a) + v.popcount(words[0]))
         v.store(halves, 0, v.multiply_high(v.reinterpret(a, halves), 4_000_000_000))
-        halves[16] = v.reinterpret(words, np.uint32)[3]
+        halves[16] = v.reinterpret(v.tail(words, 1), np.uint32)[1]
+        halves[17], halves[18] = (
+            v.lowest_bit(np.uint64(40) << np.uint64(32)),
+            v.lowest_bit(np.uint64(0)),
+        )
 
-    words, rows, halves = random_stream(), np.zeros((2, 8), np.uint64), np.zeros(17, np.uint32)
+    words, rows, halves = (
+        random_stream().state,
+        np.zeros((2, 8), np.uint64),
+        np.zeros(19, np.uint32),
+    )
     call(kernel, words, rows, halves)
     a, b = words[:8], words[8:16]
     assert np.array_equal(
         rows, [((a & b) | (a >> 7)) ^ (b << 9), np.bitwise_count(a) + np.bitwise_count(a[0])]
     )
     assert np.array_equal(halves[:16], a.view(np.uint32).astype(np.uint64) * 4_000_000_000 >> 32)
-    assert halves[16] == a.view(np.uint32)[3]
+    assert halves[16:].tolist() == [a.view(np.uint32)[3], 35, 64]
+
+
+def test_counting_and_spreading_bits():
+    def kernel(words, table, counts, sums):
+        counts[0] = bits.ones_in_two_rows(words, 8, 16)
+        v.store(sums, 0, bits.add_where_set(v.load(sums, 0, 64), 5, words, 3, table))
+
+    words, counts, sums = random_stream().state, np.zeros(1, np.int64), np.ones(64, np.int32)
+    call(kernel, words, bits.BYTE_LANES, counts, sums)
+    assert np.array_equal(
+        counts.view(np.int32), np.bitwise_count(words[8:40]).reshape(2, 16).sum(1)
+    )
+    assert np.array_equal(sums, 1 + 5 * np.unpackbits(words[3:4].view(np.uint8), bitorder="little"))
 
 
 def test_elementary_functions():
@@ -153,24 +178,31 @@ def test_the_sort_is_stable_and_padding_counts_for_nothing(draw, size, seed):
     )
 
 
-def test_every_generator_is_numpys_sfc64():
-    def kernel(stream, lanes, single):
-        streams.fill(stream, lanes, 80)
-        for index in range(10):
-            single[index] = streams.next_word(stream)
+@dataclass
+class Draw(Step):
+    stream: streams.Stream
+    words: np.ndarray
 
-    stream, lanes, single = random_stream(), np.empty((10, 8), np.uint64), np.empty(10, np.uint64)
-    states = [*stream[:32].reshape(4, 8).T.copy(), stream[32:].copy()]
-    call(kernel, stream, lanes, single)
-    for state, words in zip(states, [*lanes.T, single], strict=True):
+    def run(self):
+        for index in range(16):
+            self.words[index] = streams.next_word(self.stream)
+        for start in range(16, 1600, 8):
+            v.store(self.words, start, streams.random_lanes(self.stream))
+
+
+def test_every_generator_is_numpys_sfc64():
+    stream, words = random_stream(), np.empty((100, 16), np.uint64)
+    states = stream.state[:48].reshape(3, 16).T.copy()
+    Program(Draw(stream, words)).run()
+    for state, drawn in zip(states, words.T, strict=True):
         generator = np.random.SFC64()
-        generator.state = generator.state | {"state": {"state": state}}
-        assert np.array_equal(generator.random_raw(10), words)
+        generator.state = generator.state | {"state": {"state": np.append(state, np.uint64(0))}}
+        assert np.array_equal(generator.random_raw(100), drawn)
 
 
 @dataclass
 class Toss(Step):
-    stream: np.ndarray
+    stream: streams.Stream
     coins: coins.Coins
     chances: np.ndarray
     out: np.ndarray
@@ -178,7 +210,7 @@ class Toss(Step):
 
     def run(self):
         coins.set_chances(self.coins, v.load(self.chances, 0, 64))
-        coins.toss(self.stream, self.coins, self.out, 0, 1, self.count)
+        coins.toss(self.stream, self.coins, self.out, self.count)
 
 
 def test_coins_have_their_chances_down_to_the_last_digits():
@@ -195,12 +227,18 @@ def test_coins_have_their_chances_down_to_the_last_digits():
     )
 
 
-def test_normal_numbers_are_normal_and_independent():
-    def kernel(stream, values):
-        variates.add_normals(stream, values, values, 2**20, 3.0)
+@dataclass
+class Disturb(Step):
+    stream: streams.Stream
+    values: np.ndarray
 
+    def run(self):
+        variates.add_normals(self.stream, self.values, self.values, 2**20, 3.0)
+
+
+def test_normal_numbers_are_normal_and_independent():
     values = np.ones(2**20)
-    call(kernel, random_stream(), values)
+    Program(Disturb(random_stream(), values)).run()
     scores = (values - 1) / 3
     assert stats.kstest(scores, "norm").pvalue > 1e-4
     assert stats.binomtest(int(np.sum(abs(scores) > 4)), 2**20, 2 * stats.norm.sf(4)).pvalue > 1e-4
@@ -210,7 +248,7 @@ def test_normal_numbers_are_normal_and_independent():
 
 @dataclass
 class Count(Step):
-    stream: np.ndarray
+    stream: streams.Stream
     trials: int
     chances: np.ndarray
     count: int
@@ -224,7 +262,7 @@ class Count(Step):
 def test_binomial_numbers_are_binomial(trials):
     chances = np.array([0, 1, 0.003, 0.5, 0.77])
     heads = np.tile(chances, (20_000, 1))
-    Program(Count(random_stream(), trials, heads, heads.size, np.zeros(24, int))).run()
+    Program(Count(random_stream(), trials, heads, heads.size, np.zeros(32, int))).run()
     assert np.all(heads[:, :2] == [0, trials])
     law, spread = stats.binom(trials, chances[2:]), np.random.default_rng(0).random((20_000, 3))
     uniform = law.cdf(heads[:, 2:] - 1) + spread * law.pmf(heads[:, 2:])

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self, assert_never
+from typing import Any, assert_never
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +14,21 @@ from gatheory.sim.coins import CERTAIN, Coins, set_chances, toss
 from gatheory.sim.compiler import Step, Steps, kernel, subroutine
 from gatheory.sim.layout import Group, Parents, RowShape, World, copy_row, parents_wanted, row_words
 from gatheory.sim.masks import Pool, independent_sites, take
-from gatheory.sim.streams import TILE, fill, next_uniform
-from gatheory.sim.vector.arrays import BYTE_LANES, LANES, Indices, sum_of, zeros
+from gatheory.sim.streams import (
+    GENERATORS,
+    advance,
+    close_lanes,
+    next_uniform,
+    open_lanes,
+    random_words,
+)
+from gatheory.sim.structs import Constant
+from gatheory.sim.vector.arrays import LANES, Indices, Words, sum_of, zeros
+from gatheory.sim.vector.bits import BYTE_LANES, add_where_set
 from gatheory.sim.vector.primitives import (
     below,
     convert,
-    join,
+    halves,
     load,
     maximum,
     multiply_high,
@@ -37,31 +46,43 @@ def plan(experiment: Experiment, world: World) -> tuple[Parents, Steps]:
     """Return the parents that selection must pick, and the steps that then fill `world.brood`."""
     crossover, size, children = experiment.crossover, experiment.genomes, experiment.children
     shape, indices = world.shape, zeros(2 * children, np.uint32)
-    parents = Parents(1, 1, indices)
+    parents, couples = Parents(1, 1, indices), Parents(1 if crossover.paired else 2, 2, indices)
+
+    tickets = Tickets(zeros(size, np.int32), BYTE_LANES)
 
     def mating(source: Callable[[Group], Steps]) -> tuple[Parents, Steps]:
-        couples = Parents(1 if crossover.paired else 2, 2, indices)
         pool = Pool.of(world, parents_wanted(couples, children) // 2, crossover.probability, source)
-        return couples, [Mate(world, shape, indices, crossover.paired, pool)]
+        return couples, [Mate(Matings(world, shape, indices, crossover.paired), pool)]
 
     match crossover:
         case operators.NoCrossover():
             steps: Steps = [Copy(world, shape, indices, 1.0)]
+        case operators.Uniform(bias=0.5, probability=1, paired=paired) if (
+            children >= GENERATORS // 2
+        ):
+            parents, steps = couples, [MateEvenly(Matings(world, shape, indices, paired))]
         case operators.Uniform(bias=bias):
             parents, steps = mating(partial(independent_sites, world, 1 - bias))
         case operators.OnePoint() | operators.TwoPoint():
             places = operators.cut_places(crossover.cuts, world.length)
             second = isinstance(crossover, operators.TwoPoint)
             distinct = second and not getattr(crossover, "replace", None)
-            cuts = places.start, len(places), second, distinct, zeros(2 * TILE, np.uint32)
+            cuts = places.start, len(places), second, distinct
             parents, steps = mating(lambda masks: [Cut(world, shape, masks, *cuts)])
         case operators.BitSimulated(paired=True):
             counts = zeros(64, np.int16 if children < 2**15 else np.int32)
             steps = [
-                PermuteColumns(world, indices, Tickets.of(size), counts, np.zeros_like(counts))
+                PermuteColumns(
+                    world,
+                    indices,
+                    tickets,
+                    8 * counts.itemsize,
+                    counts,
+                    np.zeros_like(counts),
+                )
             ]
         case operators.BitSimulated(probability=probability):
-            steps = [DrawAlleles(world, Tickets.of(size), Coins.new())]
+            steps = [DrawAlleles(world, tickets, Coins.new(), zeros(children, np.uint64))]
             if probability < 1:
                 steps.append(Copy(world, shape, indices, 1 - probability))
             else:
@@ -89,38 +110,80 @@ class Copy(Step):
 
 
 @dataclass(frozen=True)
-class Mate(Step):
-    """A child is its first parent with the second's sites in a mask. A sibling gets the rest."""
+class Matings:
+    """Mating m has the parents 2m and 2m + 1, and one child or, if `paired`, two."""
 
     world: World
     shape: RowShape
     parents: Indices
-    paired: bool
+    paired: Constant
+
+
+@kernel
+def _mate(matings: Matings, groups: Any, mating: int, at: int, mask: Any) -> None:
+    """A child is its first parent with the second's sites in a mask. A sibling gets the rest."""
+    (population, children), stride = groups, row_words(matings.shape)
+    a = load(population, matings.parents[2 * mating] * stride + at, mask)
+    b = load(population, matings.parents[2 * mating + 1] * stride + at, mask)
+    swapped, row = (a ^ b) & mask, (mating << matings.paired) * stride
+    store(children, row + at, a ^ swapped)
+    if matings.paired:
+        store(children, row + stride + at, b ^ swapped)
+
+
+@kernel
+def _drop_surplus(matings: Matings, at_once: int) -> None:
+    """Children come so many `at_once`. Turn those beyond the brood back into padding."""
+    brood, stride, block = matings.world.brood, row_words(matings.shape), matings.shape.block
+    for at in range(brood.size * stride, ((brood.size + at_once - 1) & -at_once) * stride, block):
+        store(brood.rows, at, repeat(_U(0), block))
+
+
+@dataclass(frozen=True)
+class Mate(Step):
+    """Mate with masks from a pool."""
+
+    matings: Matings
     pool: Pool
 
     def run(self) -> None:
-        world, block, stride = self.world, self.shape.block, row_words(self.shape)
-        population, children, size = world.population.rows, world.brood.rows, world.brood.size
-        masks, active, each = self.pool.masks.rows, self.pool.active, 1 + self.paired
-        mating, matings = 0, (size + self.paired) >> self.paired
-        while mating < matings:
-            first, count = take(self.pool, world, matings - mating)
-            for mask in range(first, first + count):
-                mother, father = (
-                    self.parents[2 * mating] * stride,
-                    self.parents[2 * mating + 1] * stride,
-                )
-                child, crossed = each * mating, active[mask]
-                for at in range(0, stride, block):
-                    a, b = (
-                        load(population, mother + at, block),
-                        load(population, father + at, block),
-                    )
-                    swapped = (a ^ b) & load(masks, mask * world.words + at, block) & crossed
-                    store(children, child * stride + at, a ^ swapped)
-                    if self.paired and child + 1 < size:
-                        store(children, (child + 1) * stride + at, b ^ swapped)
-                mating += 1
+        world, shape, paired = self.matings.world, self.matings.shape, self.matings.paired
+        groups = world.population.rows, world.brood.rows
+        masks, active = self.pool.masks.rows, self.pool.active
+        done, matings = 0, (world.brood.size + paired) >> paired
+        while done < matings:
+            first, count = take(self.pool, world, matings - done)
+            for index in range(count):
+                for at in range(0, row_words(shape), shape.block):
+                    mask = load(masks, (first + index) * world.words + at, shape.block)
+                    _mate(self.matings, groups, done + index, at, mask & active[first + index])
+            done += count
+        _drop_surplus(self.matings, 1 << paired)
+
+
+@dataclass(frozen=True)
+class MateEvenly(Step):
+    """Mate with masks straight from the generators, which work while the rows are being fetched."""
+
+    matings: Matings
+
+    def run(self) -> None:
+        world, shape, paired = self.matings.world, self.matings.shape, self.matings.paired
+        groups, state = (
+            (world.population.rows, world.brood.rows),
+            open_lanes(world.stream),
+        )
+        for first in range(0, (world.brood.size + paired) >> paired, GENERATORS // shape.block):
+            for at in range(0, row_words(shape), shape.block):
+                masks, state = advance(state)
+                for half, mask in enumerate(halves(masks)):
+                    if shape.block == LANES:
+                        _mate(self.matings, groups, first + half, at, mask)
+                    else:
+                        _mate(self.matings, groups, first + 2 * half, at, halves(mask)[0])
+                        _mate(self.matings, groups, first + 2 * half + 1, at, halves(mask)[1])
+        close_lanes(world.stream, state)
+        _drop_surplus(self.matings, GENERATORS // shape.block << paired)
 
 
 @dataclass(frozen=True)
@@ -134,14 +197,13 @@ class Cut(Step):
     places: int
     second: bool
     distinct: bool
-    draws: Indices
 
     def run(self) -> None:
         masks, block = self.masks.rows, self.shape.block
-        fill(self.world.stream, self.draws, 2 * self.masks.size)
         for mask in range(self.masks.size):
-            cut = (self.draws[2 * mask] * self.places) >> 32
-            other = (self.draws[2 * mask + 1] * (self.places - self.distinct)) >> 32
+            draws = reinterpret(random_words(self.world.stream, 1), np.uint32)
+            cut = (draws[0] * self.places) >> 32
+            other = (draws[1] * (self.places - self.distinct)) >> 32
             other += self.distinct & (other >= cut)
             for at in range(0, row_words(self.shape), block):
                 starts = numbered(np.int64, block) * -64 + (self.first_place - 64 * at)
@@ -162,35 +224,21 @@ def _from(starts: Any) -> Any:
 
 @dataclass(frozen=True)
 class Tickets:
-    """A whole number for each member, to add up over the members that have +1 at a site."""
+    """A whole number for each member."""
 
     held: NDArray[np.int32]
     byte_lanes: NDArray[np.int32]
 
-    @classmethod
-    def of(cls, size: int) -> Self:
-        """Return no tickets for so many members."""
-        return cls(zeros(size, np.int32), BYTE_LANES)
-
 
 @kernel
 def _tickets_by_site(world: World, tickets: Tickets, word: int) -> Any:
-    """Return the total for each of the 64 sites of one word."""
-    octets, table = reinterpret(world.population.rows, np.uint8), tickets.byte_lanes
-    sums = repeat(np.int32(0), 64)
+    """For the 64 sites of one word, add up the tickets of the members that have +1 there."""
+    sums, rows = repeat(np.int32(0), 64), world.population.rows
     for index in range(world.population.size):
-        at = 8 * (index * world.stride + word)
-        sums = sums + (
-            join(_spread(table, octets, at), _spread(table, octets, at + 4)) & tickets.held[index]
+        sums = add_where_set(
+            sums, tickets.held[index], rows, index * world.stride + word, tickets.byte_lanes
         )
     return sums
-
-
-@kernel
-def _spread(table: NDArray[np.int32], octets: NDArray[np.uint8], at: int) -> Any:
-    """Return a lane for each bit of four bytes."""
-    first = join(load(table, 8 * octets[at], 8), load(table, 8 * octets[at + 1], 8))
-    return join(first, join(load(table, 8 * octets[at + 2], 8), load(table, 8 * octets[at + 3], 8)))
 
 
 @dataclass(frozen=True)
@@ -200,9 +248,11 @@ class DrawAlleles(Step):
     world: World
     tickets: Tickets
     coins: Coins
+    column: Words
 
     def run(self) -> None:
         world, size = self.world, self.world.population.size
+        rows, children = world.brood.rows, world.brood.size
         # Rounding the running total, and not each share, issues exactly CERTAIN tickets.
         scale, covered, issued = CERTAIN * 2.0**30 / sum_of(world.weights, size), 2**29, 0
         for index in range(size):
@@ -212,7 +262,9 @@ class DrawAlleles(Step):
             set_chances(
                 self.coins, reinterpret(_tickets_by_site(world, self.tickets, word), np.uint32)
             )
-            toss(world.stream, self.coins, world.brood.rows, word, world.stride, world.brood.size)
+            toss(world.stream, self.coins, self.column, children)
+            for child in range(children):
+                rows[child * world.stride + word] = self.column[child]
 
 
 @dataclass(frozen=True)
@@ -222,7 +274,8 @@ class PermuteColumns(Step):
     world: World
     parents: Indices
     copies: Tickets
-    counts: NDArray[Any]  # in the narrowest type that holds the size of the brood
+    digits: Constant  # in the narrowest type that holds the size of the brood
+    counts: NDArray[Any]
     draws: NDArray[Any]
 
     def run(self) -> None:
@@ -235,26 +288,28 @@ class PermuteColumns(Step):
             ones = convert(_tickets_by_site(world, self.copies, word), self.counts)
             for child in range(size):
                 # A site gets +1 if a uniform number, times the alleles left, is below its ones.
-                fill(world.stream, self.draws, 64)
-                draws, left = load(self.draws, 0, 64), size - child
-                bits = below(multiply_high(draws, left), ones)
-                doubtful = bits & ~below(multiply_high(draws + 1, left), ones)
-                if doubtful:
+                random = random_words(world.stream, self.digits)
+                draws, left = load(reinterpret(random, self.draws), 0, 64), size - child
+                if below(multiply_high(draws, left), ones) & ~below(
+                    multiply_high(draws + 1, left), ones
+                ):
                     store(self.counts, 0, ones)
-                    bits ^= _lost_by_later_digits(self, doubtful, left)
+                    store(self.draws, 0, draws)
+                    _extend_draws(self, left)
+                    draws = load(self.draws, 0, 64)
+                bits = below(multiply_high(draws, left), ones)
                 ones = where(bits, ones - 1, ones)
                 children[child * world.stride + word] = bits
 
 
 @subroutine
-def _lost_by_later_digits(step: PermuteColumns, doubtful: Any, left: int) -> Any:
-    """Extend the draws whose first digits leave the comparison open."""
-    unit, lost = 2.0 ** (512 // len(reinterpret(repeat(0, LANES), step.draws))), _U(0)
+def _extend_draws(step: PermuteColumns, left: int) -> None:
+    """Where a draw's digits leave the comparison open, draw more. If those lose, raise it by 1."""
+    unit = 1 << step.digits
     for site in range(64):
-        if doubtful >> _U(site) & _U(1):
-            draw = step.draws[site] % unit + next_uniform(step.world.stream)
-            lost |= _U(draw * left >= step.counts[site] * unit) << _U(site)
-    return lost
+        margin = step.counts[site] * unit - (step.draws[site] & (unit - 1)) * left
+        if 0 < margin < left:
+            step.draws[site] += next_uniform(step.world.stream) * left >= margin
 
 
 @dataclass(frozen=True)

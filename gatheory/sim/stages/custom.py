@@ -49,7 +49,7 @@ class _Caller:
     def __init__(self, fitness: Fitness, world: World) -> None:
         self._fitness, self._world = fitness, world
         self._failure: Exception | None = None
-        with compiling():
+        with compiling(vectorise=True):
             compiled = _compiled(_Source(_fingerprint(fitness, (), set()), world.length, fitness))
         self._code = compiled or _Callback(self._score_in_python)
         self.address: Any = (
@@ -181,9 +181,12 @@ def _compiled(source: _Source) -> Any:
         genome = carray(room, length)
         for index in range(count):
             for word in range(words):
-                bits = repeat(np.int64(rows[index * stride + word]), LANES)
-                for first in range(0, 64, LANES):
-                    store(room, 64 * word + first, bits >> (numbered(np.int64, LANES) + first) & 1)
+                bits = repeat(np.int64(rows[index * stride + word]), LANES) >> numbered(
+                    np.int64, LANES
+                )
+                for first in range(64 * word, min(64 * word + 64, length), LANES):
+                    store(room, first, bits & 1)
+                    bits = bits >> LANES
             try:
                 results[index] = function(genome)
             except Exception:

@@ -13,7 +13,7 @@ from gatheory.model.experiment import Experiment, Noise
 from gatheory.model.patterns import error_probabilities
 from gatheory.sim.compiler import Step, Steps
 from gatheory.sim.layout import Group, World
-from gatheory.sim.variates import add_normals, binomials
+from gatheory.sim.variates import SCRATCH_WORDS, add_normals, binomials
 from gatheory.sim.vector.arrays import LANES, zeros
 from gatheory.sim.vector.primitives import load, store
 
@@ -23,13 +23,18 @@ def is_exact(experiment: Experiment) -> bool:
     return experiment.noise == Noise() and not isinstance(experiment.problem, problems.Perceptron)
 
 
+def is_steady(experiment: Experiment) -> bool:
+    """Whether a genome has the same evaluation in every generation."""
+    return is_exact(experiment) and not isinstance(experiment.problem, problems.Switching)
+
+
 def plan(experiment: Experiment, world: World, group: Group) -> Steps:
     """Return the steps that fill `group.seen` afresh."""
     steps: Steps = []
     if isinstance(problem := experiment.problem, problems.Perceptron):
         world.clock.batch = problem.batch or 0
         errors = _error_table(problem.length, bool(problem.batch or problem.match_population))
-        steps.append(Examine(world, group, errors, zeros(3 * LANES, np.int64)))
+        steps.append(Examine(world, group, errors, zeros(SCRATCH_WORDS, np.int64)))
     if (noise := experiment.noise) != Noise():
         steps.append(AddNoise(world, group, bool(steps), noise.variance, noise.relative_variance))
     return steps

@@ -14,9 +14,18 @@ from gatheory.model.experiment import Experiment
 from gatheory.sim.compiler import Step, Steps, kernel
 from gatheory.sim.layout import Group, RowShape, World, row_words
 from gatheory.sim.masks import Pool, independent_sites, take
-from gatheory.sim.streams import TILE, advance, close_lanes, next_uniform, open_lanes, scaled
+from gatheory.sim.streams import next_uniform, random_lanes, scaled
 from gatheory.sim.vector.arrays import LANES, Words, zeros
-from gatheory.sim.vector.primitives import below, load, popcount, repeat, store
+from gatheory.sim.vector.primitives import (
+    below,
+    load,
+    numbered,
+    popcount,
+    repeat,
+    store,
+    tail,
+    where,
+)
 
 # From this rate on, tossing a coin for every allele is cheaper than placing each flip.
 _DENSE = 0.06
@@ -105,7 +114,9 @@ class Choose(Step):
 
 def _toggle(world: World, rate: float, group: Group, spacing: int) -> Step:
     least, cumulated = _toggle_counts(world.length * group.size, rate)
-    return Toggle(world, group, spacing, least, cumulated, len(cumulated), zeros(TILE, np.uint64))
+    return Toggle(
+        world, group, spacing, least, cumulated, len(cumulated), zeros(2 * LANES, np.uint64)
+    )
 
 
 @lru_cache(maxsize=2)
@@ -135,18 +146,17 @@ class Toggle(Step):
     places: Words
 
     def run(self) -> None:
-        world, places, rows, size = self.world, self.places, self.group.rows, self.group.size
+        world, rows, size = self.world, self.group.rows, self.group.size
+        words, bits = self.places, tail(self.places, LANES)
         toggles = self.least + _invert(self.cumulated, self.entries, next_uniform(world.stream))
-        for done in range(0, toggles, TILE):
-            count, state = min(TILE, toggles - done), open_lanes(world.stream)
-            for start in range(0, count, LANES):
-                draws, state = advance(state)
-                firsts = scaled(draws >> 32, size) * np.uint32(64 * self.spacing)
-                store(places, start, firsts + scaled(draws, world.length))
-            close_lanes(world.stream, state)
-            for index in range(count):
-                place = places[index]
-                rows[place >> _U(6)] ^= _U(1) << (place & _U(63))
+        for done in range(0, toggles, LANES):
+            draws = random_lanes(world.stream)
+            sites = scaled(draws, world.length)
+            store(words, 0, scaled(draws >> 32, size) * np.uint32(self.spacing) + (sites >> 6))
+            wanted = below(numbered(np.int64, LANES), toggles - done)
+            store(bits, 0, where(wanted, repeat(_U(1), LANES) << (sites & 63), 0))
+            for lane in range(LANES):
+                rows[words[lane]] ^= bits[lane]
 
 
 @kernel

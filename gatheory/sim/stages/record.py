@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gatheory.model import operators, problems, schedules
+from gatheory.model import operators, problems, schedules, survival
 from gatheory.model.curves import Floats
 from gatheory.model.experiment import Experiment
 from gatheory.sim.compiler import Step, Steps, kernel
 from gatheory.sim.layout import ROW_GROUP, Clock, Group, RowShape, World, pack, row_words
+from gatheory.sim.stages import evaluate
 from gatheory.sim.vector.arrays import LANES, Words, highest, last_lanes, sum_of, zeros
-from gatheory.sim.vector.primitives import load, popcount, repeat, store, total
+from gatheory.sim.vector.primitives import load, popcount, repeat, store, tail, total
+
+_STRIP = 128  # rows over which the site counter keeps its lowest digits in registers
 
 kernel(schedules.optimal_batch)
 kernel(schedules.scheduled_batch)
@@ -69,7 +72,8 @@ def until(experiment: Experiment, world: World, target: float, hits: Floats) -> 
         isinstance(experiment.selection, operators.Boltzmann) or experiment.noise.relative_variance
     )
     unread = Sheet(zeros(len(experiment.statistics), float), 0, 0)
-    reached = Reached(world, target, unit_of(experiment), hits, np.zeros(1))
+    brood_first = isinstance(experiment.survival, survival.Plus) and evaluate.is_steady(experiment)
+    reached = Reached(world, target, unit_of(experiment), brood_first, hits)
     return [*_for_schedules(experiment, world, unread), reached] if scheduled else [reached]
 
 
@@ -89,25 +93,30 @@ def unit_of(experiment: Experiment) -> int:
     return experiment.problem.length if isinstance(experiment.problem, problems.Perceptron) else 1
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reached(Step):
     """End the run if its best fitness has reached the target."""
 
     world: World
     target: float
     unit: float
+    brood_first: bool  # Only a child can be a new best, and it is still in the brood.
     hits: Floats  # by run: the generation, and the evaluations so far
-    evaluations: Floats
+    evaluations: int = 0
 
     def run(self) -> None:
-        world, clock = self.world, self.world.clock
-        born = world.individuals if world.individuals < world.population.size else world.brood.size
-        self.evaluations[0] = self.evaluations[0] + born if clock.generation else world.individuals
+        world, clock, brood = self.world, self.world.clock, self.world.brood
+        born = brood.size if world.population.size == world.individuals else world.individuals
+        self.evaluations = self.evaluations + born if clock.generation else world.individuals
+        if (
+            self.brood_first
+            and clock.generation
+            and (not born or highest(brood.fitness, born) < self.target)
+        ):
+            return
         if highest(world.population.fitness, world.individuals) / self.unit >= self.target:
-            self.hits[2 * clock.run], self.hits[2 * clock.run + 1] = (
-                clock.generation,
-                self.evaluations[0],
-            )
+            self.hits[2 * clock.run] = clock.generation
+            self.hits[2 * clock.run + 1] = self.evaluations
             clock.finished = True
 
 
@@ -283,7 +292,8 @@ def cumulants(values: Floats, count: int) -> tuple[float, float, float, float]:
     for start in range(0, end, LANES):
         x1, x2, x3, x4 = _powers(load(values, start, LANES) - origin)
         s1, s2, s3, s4 = s1 + x1, s2 + x2, s3 + x3, s4 + x4
-    m1, m2, m3, m4 = total(s1) / count, total(s2) / count, total(s3) / count, total(s4) / count
+    share = 1 / count
+    m1, m2, m3, m4 = total(s1) * share, total(s2) * share, total(s3) * share, total(s4) * share
     k2 = m2 - m1 * m1
     k3 = m3 - m1 * (3 * m2 - 2 * m1 * m1)
     k4 = m4 - m1 * (4 * m3 - m1 * (6 * m2 - 3 * m1 * m1)) - 3 * k2 * k2
@@ -317,27 +327,32 @@ def count_sites(population: Group, counts: SiteCounts) -> None:
         row_words(counts.shape),
         counts.shape.block,
     )
-    for at in range(0, counts.digits * stride, block):
+    for at in range(4 * stride, counts.digits * stride, block):
         store(planes, at, repeat(np.uint64(0), block))
-    for row in range(0, population.size * stride, ROW_GROUP * stride):
+    for strip in range(0, population.size, _STRIP):
         for first in range(0, stride, block):
-            at = row + first
-            ones, twos = load(planes, first, block), load(planes, stride + first, block)
-            ones, twos, a = _add_four_rows(ones, twos, rows, at, stride)
-            ones, twos, b = _add_four_rows(ones, twos, rows, at + 4 * stride, stride)
-            fours, early = _add(load(planes, 2 * stride + first, block), a, b)
-            ones, twos, a = _add_four_rows(ones, twos, rows, at + 8 * stride, stride)
-            ones, twos, b = _add_four_rows(ones, twos, rows, at + 12 * stride, stride)
-            fours, late = _add(fours, a, b)
-            eights, carry = _add(load(planes, 3 * stride + first, block), early, late)
+            ones = twos = fours = eights = repeat(np.uint64(0), block)
+            if strip:
+                ones, twos = load(planes, first, block), load(planes, stride + first, block)
+                fours = load(planes, 2 * stride + first, block)
+                eights = load(planes, 3 * stride + first, block)
+            for row in range(strip, min(strip + _STRIP, population.size), ROW_GROUP):
+                at = row * stride + first
+                ones, twos, a = _add_four_rows(ones, twos, rows, at, stride)
+                ones, twos, b = _add_four_rows(ones, twos, rows, at + 4 * stride, stride)
+                fours, early = _add(fours, a, b)
+                ones, twos, a = _add_four_rows(ones, twos, rows, at + 8 * stride, stride)
+                ones, twos, b = _add_four_rows(ones, twos, rows, at + 12 * stride, stride)
+                fours, late = _add(fours, a, b)
+                eights, carry = _add(eights, early, late)
+                for digit in range(4, counts.digits):
+                    plane = load(planes, digit * stride + first, block)
+                    store(planes, digit * stride + first, plane ^ carry)
+                    carry = carry & plane
             store(planes, first, ones)
             store(planes, stride + first, twos)
             store(planes, 2 * stride + first, fours)
             store(planes, 3 * stride + first, eights)
-            for digit in range(4, counts.digits):
-                plane = load(planes, digit * stride + first, block)
-                store(planes, digit * stride + first, plane ^ carry)
-                carry = carry & plane
 
 
 @kernel
@@ -350,14 +365,24 @@ def site_sums(size: int, counts: SiteCounts, chosen: Words, sites: int) -> tuple
     planes, stride, block = counts.planes, row_words(counts.shape), counts.shape.block
     sums = squares = repeat(np.uint64(0), block)
     for first in range(0, stride, block):
-        for j in range(counts.digits):
-            plane = load(planes, j * stride + first, block) & load(chosen, first, block)
-            ones = popcount(plane)
-            products = ones << j
-            for k in range(j):
-                both = popcount(plane & load(planes, k * stride + first, block))
-                products = products + (both << (k + 1))
-            sums, squares = sums + (ones << j), squares + (products << j)
+        for j in range(4):  # Apart from the rest, these are unrolled.
+            sums, squares = _add_digit(
+                sums, squares, tail(planes, first), stride, j, load(chosen, first, block)
+            )
+        for j in range(4, counts.digits):
+            sums, squares = _add_digit(
+                sums, squares, tail(planes, first), stride, j, load(chosen, first, block)
+            )
     plus = total(sums)
     differing_pairs = 2 * (size * plus - total(squares))
     return (2 * plus - sites * size) / size, sites - 2 * differing_pairs / (size * (size - 1))
+
+
+@kernel
+def _add_digit(sums: Any, squares: Any, planes: Words, stride: int, j: int, chosen: Any) -> Any:
+    """Add what digit j of the counts gives: alone, times itself, and times each lower digit."""
+    plane = load(planes, j * stride, chosen) & chosen
+    ones, products = popcount(plane), repeat(np.uint64(0), chosen)
+    for k in range(j - 1, -1, -1):
+        products = products + products + popcount(plane & load(planes, k * stride, chosen))
+    return sums + (ones << j), squares + (ones << 2 * j) + (products << (j + 1))

@@ -11,20 +11,23 @@ from gatheory.model import problems
 from gatheory.model.curves import Floats
 from gatheory.model.experiment import Experiment
 from gatheory.sim.compiler import Step, Steps, kernel
-from gatheory.sim.layout import Group, RowShape, World, empty_rows, pack, row_words
+from gatheory.sim.layout import SHORT_ROW, Group, World, empty_rows, pack
 from gatheory.sim.stages import evaluate
 from gatheory.sim.stages.custom import users_fitness
 from gatheory.sim.streams import next_word
 from gatheory.sim.structs import Constant
 from gatheory.sim.vector.arrays import LANES, Words, round_up, zeros
+from gatheory.sim.vector.bits import ones_in_two_rows
 from gatheory.sim.vector.primitives import (
     below,
     convert,
     load,
+    lowest_bit,
     maximum,
     minimum,
     numbered,
     popcount,
+    reinterpret,
     repeat,
     store,
     total,
@@ -73,22 +76,21 @@ def new_group(experiment: Experiment, size: int) -> Group:
 
 def plan(experiment: Experiment, world: World) -> Scoring:
     """Return the steps that score the experiment's problem."""
-    shape, sites, none = (
-        world.shape,
-        np.arange(world.length),
-        Patterns(0, 0, False, np.empty(0, np.uint64)),
-    )
+    sites, none = np.arange(world.length), Patterns(0, 0, False, np.empty(0, np.uint64))
 
     def scored(phenotypes: Callable[[Group], Steps]) -> Scoring:
         return Scoring([], phenotypes, lambda group: [], np.empty(0), none)
 
-    spins = scored(lambda group: [Ones(world, shape, group, 2, -world.length)])
+    def ones(scale: int, offset: int) -> Scoring:
+        words = world.words if world.words <= SHORT_ROW else LANES
+        return scored(
+            lambda group: [Ones(world, words, group, scale, offset, zeros(group.size, np.int32))]
+        )
+
+    spins = ones(2, -world.length)
     match problem := experiment.problem:
         case problems.OneMax(units=units):
-            return {
-                "spins": spins,
-                "ones": scored(lambda group: [Ones(world, shape, group, 1, 0)]),
-            }[units]
+            return {"spins": spins, "ones": ones(1, 0)}[units]
         case problems.Perceptron():
             return spins
         case problems.LeadingOnes():
@@ -145,28 +147,35 @@ class Ones(Step):
     """The number of ones, times `scale`, plus `offset`."""
 
     world: World
-    shape: RowShape
+    words: Constant  # in a short row, or `LANES` for any long one
     group: Group
     scale: int
     offset: int
+    counts: NDArray[np.int32]
 
     def run(self) -> None:
-        rows, out, stride = self.group.rows, self.group.phenotypes, row_words(self.shape)
-        for index in range(self.group.size):
-            at = index * stride
-            if self.shape.block < LANES:
-                ones = (
-                    popcount(rows[at])
-                    + popcount(rows[at + 1])
-                    + popcount(rows[at + 2])
-                    + popcount(rows[at + 3])
-                )
-            else:
-                counts = repeat(_U(0), LANES)
-                for block in range(at, at + stride, LANES):
-                    counts = counts + popcount(load(rows, block, LANES))
-                ones = total(counts)
-            out[index] = ones * self.scale + self.offset
+        rows, out, size = self.group.rows, self.group.phenotypes, self.group.size
+        if self.words > SHORT_ROW:
+            stride, pairs = self.world.stride, reinterpret(self.counts, np.int64)
+            for pair in range((size + 1) >> 1):
+                pairs[pair] = ones_in_two_rows(rows, 2 * pair * stride, stride)
+        elif size == 1:  # A vector would have to wait for this one count to reach the cache.
+            out[0] = _ones_in_short_row(self, rows, 0) * self.scale + self.offset
+            return
+        else:
+            for index in range(size):
+                self.counts[index] = _ones_in_short_row(self, rows, index)
+        for first in range(0, size, LANES):
+            ones = convert(load(self.counts, first, LANES), np.float64)
+            store(out, first, ones * self.scale + self.offset)
+
+
+@kernel
+def _ones_in_short_row(step: Ones, rows: Words, index: int) -> int:
+    ones = 0
+    for word in range(step.words):
+        ones += popcount(rows[index * SHORT_ROW + word])
+    return ones
 
 
 @dataclass(frozen=True)
@@ -182,8 +191,7 @@ class LeadingOnes(Step):
             first, word = index * world.stride, 0
             while word < world.words - 1 and not ~rows[first + word]:
                 word += 1
-            bits = rows[first + word]
-            out[index] = 64 * word + popcount(bits & ~(bits + _U(1)))
+            out[index] = 64 * word + lowest_bit(~rows[first + word])
 
 
 @dataclass(frozen=True)

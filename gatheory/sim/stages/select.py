@@ -15,7 +15,7 @@ from gatheory.model.experiment import Experiment
 from gatheory.sim import wheel
 from gatheory.sim.compiler import Step, Steps, halt, kernel
 from gatheory.sim.layout import Parents, World, parents_wanted
-from gatheory.sim.streams import advance, close_lanes, open_lanes, permutation
+from gatheory.sim.streams import permutation, random_lanes
 from gatheory.sim.vector.arrays import LANES, Indices, highest, lowest, zeros
 from gatheory.sim.vector.functions import exp2
 from gatheory.sim.vector.primitives import (
@@ -119,7 +119,7 @@ class Boltzmann(Step):
             beta = schedules.stabilizing_beta(self.strength, clock.k2, world.length)
         elif self.schedule == _PERCEPTRON:
             beta = schedules.perceptron_beta(self.strength, clock.k1, clock.k2, max(clock.batch, 1))
-        seen, slope = world.population.seen, beta / math.log(2)
+        seen, slope = world.population.seen, beta * (1 / math.log(2))
         top = highest(seen, world.individuals)
         for start in range(0, world.individuals, LANES):
             exponents = convert((load(seen, start, LANES) - top) * slope, np.float32)
@@ -200,11 +200,11 @@ class Contest(Step):
     drawn: Indices
 
     def run(self) -> None:
-        world, seen, state = self.world, self.world.population.seen, open_lanes(self.world.stream)
+        world, seen = self.world, self.world.population.seen
         for start in range(0, parents_wanted(self.parents, world.brood.size), _AT_ONCE):
             winners, best = repeat(np.uint32(0), _AT_ONCE), repeat(-np.inf, _AT_ONCE)
             for _ in range(self.entrants):
-                words, state = advance(state)
+                words = random_lanes(world.stream)
                 members = multiply_high(reinterpret(words, np.uint32), world.population.size)
                 if self.entrants == 1:
                     winners = members
@@ -213,7 +213,6 @@ class Contest(Step):
                 values = gather(seen, self.drawn, 0, members)
                 winners, best = where(below(best, values), members, winners), maximum(best, values)
             store(self.parents.indices, start, winners)
-        close_lanes(world.stream, state)
 
 
 @dataclass(frozen=True)

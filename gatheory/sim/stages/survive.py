@@ -12,7 +12,7 @@ from gatheory.model.experiment import Experiment
 from gatheory.sim.compiler import Step, Steps, kernel, perform
 from gatheory.sim.layout import Group, RowShape, World, copy_member, copy_row, exchange, row_words
 from gatheory.sim.stages import evaluate
-from gatheory.sim.streams import fill, next_word, permutation
+from gatheory.sim.streams import next_word, permutation, random_lanes
 from gatheory.sim.vector.arrays import LANES, Indices, Words, lowest, zeros
 from gatheory.sim.vector.primitives import (
     below,
@@ -20,6 +20,7 @@ from gatheory.sim.vector.primitives import (
     load,
     minimum,
     numbered,
+    reinterpret,
     repeat,
     smallest,
     store,
@@ -54,7 +55,12 @@ def plan(experiment: Experiment, world: World) -> Steps:
                 for step in evaluate.plan(experiment, world, group)
             ]
             if children == 1:
-                return [*fresh, ReplaceWorst(world, shape, youth, zeros(size, np.int64))]
+                return [
+                    *fresh,
+                    ReplaceWorst(
+                        world, shape, youth, evaluate.is_steady(experiment), zeros(size, np.int64)
+                    ),
+                ]
             both = size + children
             scratch = zeros(both, float), zeros(both, np.uint8), Sorter.of(both)
             return [*fresh, Merge(world, shape, youth, zeros(both, np.uint32), *scratch)]
@@ -156,44 +162,59 @@ class Merge(Step):
             by_age[size - 1 - index] = items[index]
 
 
-@dataclass(frozen=True)
+@dataclass
 class ReplaceWorst(Step):
     """`Merge` for a single child, which needs no sort."""
 
     world: World
     shape: RowShape
     youth: int
+    steady: bool  # Then the `worst` evaluation lasts until a member is replaced.
     claims: NDArray[np.int64]  # Of tied members the lowest claim dies. Its last bits are the row.
+    worst: float = 0.0
 
     def run(self) -> None:
         world, population, size = self.world, self.world.population, self.world.population.size
-        if self.youth and world.clock.generation == 1:
+        if world.clock.generation == 1:
             _draw_claims(self, -(2**62) * self.youth)
-        worst, child = lowest(population.seen, size), world.brood.seen[0]
-        if not world.brood.size or child < worst or (child == worst and self.youth < 0):
+        if world.clock.generation == 1 or not self.steady:
+            self.worst = lowest(population.seen, size)
+        child = world.brood.seen[0]
+        if not world.brood.size or child < self.worst or (child == self.worst and self.youth < 0):
             return
         if not self.youth:
             _draw_claims(self, 0)
-        weakest = repeat(2**63 - 1, LANES)
-        for start in range(0, size, LANES):
-            present = below(numbered(np.int64, LANES), size - start)
-            tied = equal(load(population.seen, start, LANES), worst) & present
-            weakest = minimum(weakest, where(tied, load(self.claims, start, LANES), weakest))
-        claim = smallest(weakest)
-        if not self.youth and child == worst and np.int64(next_word(world.stream) >> _U(3)) < claim:
+        claim = _weakest_claim(self) if size > 1 else self.claims[0]
+        if (
+            not self.youth
+            and child == self.worst
+            and np.int64(next_word(world.stream) >> _U(3)) < claim
+        ):
             return
         row = claim & (2**_SLOT_BITS - 1)
         copy_member(self.shape, world.brood, 0, population, row)
         self.claims[row] = (self.youth * world.clock.generation << _SLOT_BITS) + row
+        self.worst = lowest(population.seen, size)
+
+
+@kernel
+def _weakest_claim(step: ReplaceWorst) -> int:
+    population, weakest = step.world.population, repeat(2**63 - 1, LANES)
+    for start in range(0, population.size, LANES):
+        present = below(numbered(np.int64, LANES), population.size - start)
+        tied = equal(load(population.seen, start, LANES), step.worst) & present
+        weakest = minimum(weakest, where(tied, load(step.claims, start, LANES), 2**63 - 1))
+    return smallest(weakest)
 
 
 @kernel
 def _draw_claims(step: ReplaceWorst, offset: int) -> None:
     """Give each member a random claim, from `offset` to 2^61 above it."""
     size = step.world.population.size
-    fill(step.world.stream, step.claims, size)
     for start in range(0, size, LANES):
-        random = load(step.claims, start, LANES) >> (3 + _SLOT_BITS) << _SLOT_BITS
+        random = (
+            reinterpret(random_lanes(step.world.stream), np.int64) >> (3 + _SLOT_BITS) << _SLOT_BITS
+        )
         store(step.claims, start, random + numbered(np.int64, LANES) + (start + offset))
 
 

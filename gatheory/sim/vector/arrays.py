@@ -26,9 +26,6 @@ Indices = NDArray[np.uint32]
 LANES = 8  # numbers in a vector: one register of AVX-512, or two of AVX2
 _PADDING = 64
 
-# Row b has -1 in lane i where bit i of the byte b is set. AVX2 has no quicker way to spread bits.
-BYTE_LANES = -(np.arange(256, dtype=np.int32)[:, None] >> np.arange(8, dtype=np.int32) & 1)
-
 
 def zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
     """Return zeros that start on a cache line, with room for vectors to run past the end."""
@@ -56,6 +53,8 @@ def last_lanes(values: Floats, count: int, filler: float) -> tuple[int, Any]:
 @kernel
 def highest(values: Floats, count: int) -> float:
     """Return the largest of the first `count` values."""
+    if count == 1:
+        return values[0]
     end, top = last_lanes(values, count, -np.inf)
     for start in range(0, end, LANES):
         top = maximum(top, load(values, start, LANES))
@@ -65,6 +64,8 @@ def highest(values: Floats, count: int) -> float:
 @kernel
 def lowest(values: Floats, count: int) -> float:
     """Return the smallest of the first `count` values."""
+    if count == 1:
+        return values[0]
     end, bottom = last_lanes(values, count, np.inf)
     for start in range(0, end, LANES):
         bottom = minimum(bottom, load(values, start, LANES))

@@ -52,6 +52,12 @@ def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
     return (types.void(array, start, lanes), code) if lanes.dtype == array.dtype else None
 
 
+@intrinsic
+def tail(typing: Any, array: Any, start: Any) -> Any:
+    """Return `array[start:]`."""
+    return array(array, types.intp), lambda _, builder, __, args: builder.gep(args[0], [args[1]])
+
+
 @intrinsic(prefer_literal=True)
 def gather(typing: Any, array: Any, indices: Any, start: Any, count: Any) -> Any:
     """Return `array[indices[start : start + count]]`, by single loads: AVX2's gather is slower."""
@@ -172,6 +178,12 @@ def popcount(typing: Any, value: Any) -> Any:
         return _call(builder, "ctpop", value, args[0])
 
     return (value if isinstance(value, Lanes) else types.int64)(value), code
+
+
+@intrinsic
+def lowest_bit(typing: Any, word: Any) -> Any:
+    """Return the position of the lowest set bit of a word, or 64 if there is none."""
+    return types.int64(word), lambda _, builder, __, args: builder.cttz(args[0], ir.IntType(1)(0))
 
 
 @intrinsic
