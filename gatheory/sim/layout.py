@@ -54,6 +54,7 @@ class Parents:
     each: int
     multiple: int
     indices: Indices
+    with_weights: bool = False  # Crossover reads `World.weights` too.
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def select_once(experiment: Experiment, phenotypes: Floats, beta: float, seed: i
         np.abs(phenotypes) <= problem.length
     ):
         raise GatheoryError(f"a perceptron's phenotypes must lie within +-{problem.length}")
-    world, picked = new_world(experiment), Parents(1, 1, zeros(size, np.uint32))
+    world, picked = new_world(experiment), Parents(1, 1, zeros(size, np.uint32), with_weights=True)
     weighing, picking = select.plan(experiment, world, picked, beta)
     measured, parents = np.empty((runs, 5)), np.empty((runs, size), np.uint32)
     seen, weights = np.empty((runs, experiment.population)), np.empty((runs, size))
@@ -53,7 +53,7 @@ def select_once(experiment: Experiment, phenotypes: Floats, beta: float, seed: i
         *score.plan(experiment, world).fitness(world.population),
         record.Cumulants(world, 1, record.Sheet(measured, 5, 0), k1=0, best=4),
         *evaluate.plan(experiment, world, world.population),
-        *(weighing or select.weigh(experiment, world, beta)),  # Some picks need no weights.
+        *weighing,
         *picking,
     ]
     given, key = np.ascontiguousarray(phenotypes, float), stream_key(experiment, seed)

@@ -45,6 +45,9 @@ CASES = {
     "schedule": case(
         gt.Perceptron(21, match_population=3), gt.Boltzmann(0.5, sampling="universal")
     ),
+    "some bit-simulated": case(
+        selection=gt.Tournament(2), crossover=gt.BitSimulated(probability=0.5)
+    ),
     "infinite batch": case(gt.Perceptron(63), survival=gt.Elite(3)),
     "diploid": case(gt.Diploid(70, 25), crossover=gt.Uniform(0.1, paired=True)),
     "no dominance": case(gt.Diploid(40), gt.Tournament(3), gt.OnePoint("with-start")),

@@ -83,10 +83,8 @@ def plan(experiment: Experiment, world: World) -> tuple[Parents, Steps]:
             ]
         case operators.BitSimulated(probability=probability):
             steps = [DrawAlleles(world, tickets, Coins.new(), zeros(children, np.uint64))]
-            if probability < 1:
-                steps.append(Copy(world, shape, indices, 1 - probability))
-            else:
-                parents = Parents(0, 1, indices)
+            steps += [Copy(world, shape, indices, 1 - probability)] if probability < 1 else []
+            parents = Parents(int(probability < 1), 1, indices, with_weights=True)
         case _:
             assert_never(crossover)
     siblings_would_fuse = crossover.paired and size > experiment.population

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
 from typing import assert_never
 
 import numpy as np
@@ -45,26 +44,26 @@ kernel(schedules.perceptron_beta)
 def plan(
     experiment: Experiment, world: World, parents: Parents, beta: float | None = None
 ) -> tuple[Steps, Steps]:
-    """Return the steps to take once a generation, and those that fill `parents` after that.
-
-    Without parents to pick, the first steps still fill `world.weights`.
-    """
-    selection, weights = experiment.selection, partial(weigh, experiment, world, beta)
-    if not parents.each:
-        return weights(), []
-    if experiment.genomes == 1:  # The parents are all zero. Weighing can only refuse a fitness.
-        return weights() if isinstance(selection, operators.Proportional) else [], []
+    """Return the steps to take once a generation, and those that fill `parents` after that."""
+    selection, weights = experiment.selection, weigh(experiment, world, beta)
+    # Weighing is also what refuses a negative fitness.
+    wanted = (
+        weights if parents.with_weights or isinstance(selection, operators.Proportional) else []
+    )
+    if not parents.each or experiment.genomes == 1:  # The indices start as zeros.
+        return wanted, []
     match selection.sampling:
         case "dealt":
             assert isinstance(selection, operators.Tournament)
-            return [], [Deal(world, parents, selection.size, zeros(experiment.genomes, np.uint32))]
+            deck = zeros(experiment.genomes, np.uint32)
+            return wanted, [Deal(world, parents, selection.size, deck)]
         case "universal":
-            return weights(), wheel.universal(world, parents)
+            return weights, wheel.universal(world, parents)
         case "roulette" if entrants := _entrants(experiment):
-            return [], [Contest(world, parents, entrants, zeros(_AT_ONCE, np.uint32))]
+            return wanted, [Contest(world, parents, entrants, zeros(_AT_ONCE, np.uint32))]
         case "roulette":
             lay_out, spin = wheel.roulette(world, parents)
-            return [*weights(), *lay_out], spin
+            return [*weights, *lay_out], spin
         case _:
             assert_never(selection.sampling)
 
