@@ -82,7 +82,9 @@ def _readings(name: str, experiment: Experiment) -> dict[str, Callable[[Floats],
 
 def _other_units(experiment: Experiment, theirs: Sample, ours: Sample) -> list[str]:
     def fits(name: str, curves: Floats) -> bool:
-        return agreement({name: theirs[name]}, {name: curves}, experiment.generations) > _FITS
+        return (
+            agreement({name: theirs[name]}, {**ours, name: curves}, experiment.generations) > _FITS
+        )
 
     found: dict[str, list[str]] = {}
     for name in (name for name in theirs if not fits(name, ours[name])):
@@ -99,7 +101,7 @@ def _start(theirs: Sample, ours: Sample) -> str:
         return "the start is not random: all members of the first population score the same"
     if all((curves[:, 0] == curves[:, -1]).all() for curves in theirs.values()):
         return "the last generation equals the first: store a copy of each population"
-    later = {name: ours[name][:, 1:] for name in theirs}
+    later = {name: ours[name][:, 1:] for name in ours}
     if (generations := next(iter(later.values())).shape[1]) and agreement(
         theirs, later, generations - 1
     ) > _FITS:

@@ -112,13 +112,16 @@ def _first_fall(curves: Sample, ranked: Sample, experiment: Experiment) -> str:
     return ""
 
 
-def with_ties_mended(theirs: Floats, ours: Floats) -> tuple[Floats, Floats]:
+def with_ties_mended(name: str, their_sample: Sample, our_sample: Sample) -> tuple[Floats, Floats]:
     """Give equal values to runs that differ only by rounding.
 
     Statistics of small populations are full of ties, and another formula for a cumulant would
     move a whole tie to one side of a cut. The margin comes from our runs alone.
     """
+    theirs, ours = their_sample[name], our_sample[name]
     margin = 1e-6 * np.ptp(ours, axis=0) + 1e-10 * np.ptp(ours)
+    if name == "k3":  # Of two members it is nothing but rounding, so it needs a scale from outside.
+        margin += 1e-6 * np.abs(our_sample["k2"]).mean(0) ** 1.5
     pooled = np.vstack([theirs, ours])
     order = pooled.argsort(0)
     values = np.take_along_axis(pooled, order, 0)
@@ -131,9 +134,7 @@ def with_ties_mended(theirs: Floats, ours: Floats) -> tuple[Floats, Floats]:
 
 def agreement(theirs: Sample, ours: Sample, generations: int) -> float:
     """Return the log p-value that two samples share one law up to some generation."""
-    pairs = (
-        with_ties_mended(*(x[name][:, : generations + 1] for x in (theirs, ours)))
-        for name in theirs
-    )
+    early = [{name: x[name][:, : generations + 1] for name in x} for x in (theirs, ours)]
+    pairs = (with_ties_mended(name, *early) for name in theirs)
     log_p = np.concatenate([Distribution.of(law).compare(sample).log_p for sample, law in pairs])
     return float(log_p.min() + np.log(len(log_p)))

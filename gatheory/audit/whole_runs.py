@@ -121,7 +121,7 @@ def _compare(theirs: Sample, ours: Sample, alpha: float, rng: np.random.Generato
     busy = (rng.random((runs, generations)) < 0.9) & (np.arange(generations) > 0)
     comparisons = []
     for name in theirs:
-        observed, expected = with_ties_mended(theirs[name], ours[name])
+        observed, expected = with_ties_mended(name, theirs, ours)
         rivals = {"a GA that is a tenth slower": np.take_along_axis(expected, busy.cumsum(1), 1)}
         comparisons.append(SampleComparison(name, observed, expected, rivals=rivals))
     return judge(comparisons, alpha)

@@ -38,6 +38,7 @@ CASES = {
     "onemax": case(),
     "long": case(gt.OneMax(1100), crossover=gt.Uniform(paired=True)),
     "paramagnet": case(gt.Paramagnet(257), crossover=gt.Uniform(0.2)),
+    "two members": case(gt.Paramagnet(30), population=2, survival=gt.Plus(8)),
     "own weights": case(gt.Paramagnet(64, np.arange(64)), gt.Truncation(0.5, sampling="universal")),
     "subset sum": case(gt.SubsetSum(20, 3.0, np.linspace(-1, 2, 20))),
     "noise": case(gt.OneMax(65), crossover=gt.BitSimulated(), noise=gt.Noise(relative_variance=3)),
