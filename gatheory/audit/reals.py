@@ -110,7 +110,9 @@ class Reals(_Reals, frozen=True):
         """Return how far each gene lies from the nearer parent's, with a sign."""
         steps = children - own
         if other is not None:
-            steps = np.where(np.abs(children - other) < np.abs(steps), children - other, steps)
+            # Midway, rounding must not decide which parent is the nearer.
+            nearer = np.abs(children - other) + self.tolerance < np.abs(steps)
+            steps = np.where(nearer, children - other, steps)
         return steps * (np.abs(steps) > self.tolerance)
 
     def marks(self, own: Results, other: Results | None, children: Results) -> Marks:

@@ -148,7 +148,7 @@ VARIANTS = [
 OTHERS = [
     crosses(fast_sbx, like=sbx),
     crosses(single_precision_sbx, like=fast_sbx),
-    crosses(lambda a, b, rng: a + 0.5 * (b - a), like=mean),
+    crosses(lambda a, b, rng: a + 0.5 * (b - a), like=mean, lengths=None),
     mutates(gaussian, like=looped_gaussian),
     mutates(one_gene_on_average, like=one_gene_on_average),
     mutates(cauchy, like=cauchy),
