@@ -12,6 +12,8 @@ import gatheory as gt
 workloads = runpy.run_path(Path(__file__).with_name("workloads.py"))
 SMALL = workloads["WORKLOADS"]
 BOTH = SMALL | {f"{name}, large": workloads["enlarged"](each) for name, each in SMALL.items()}
+BOTH |= workloads["textbook"](100, 100)[1]
+BOTH |= {f"{name}, large": each for name, each in workloads["textbook"](1000, 500)[1].items()}
 PREDICTED = (
     "one-max",
     "paramagnet",
@@ -40,10 +42,24 @@ def test_simulate(benchmark, experiment):
     curves = timed(
         benchmark,
         partial(gt.simulate, experiment, runs, jobs=1),
-        "individual-generations",
+        "children",
         runs * each,
     )
     assert curves["k1"].mean[-1] > curves["k1"].mean[0]
+
+
+@pytest.mark.benchmark(group="single runs")
+@pytest.mark.parametrize("experiment", workloads["HITS"].values(), ids=workloads["HITS"])
+def test_first_hit(benchmark, experiment):
+    work = partial(gt.first_hit, experiment, 100, 300, jobs=1)
+    assert timed(benchmark, work, "evaluations", work().evaluations.sum()).success_rate == 1
+
+
+@pytest.mark.benchmark(group="single runs")
+@pytest.mark.parametrize("runs", [1, 200])
+def test_run(benchmark, runs):
+    work = partial(gt.run, SMALL["one-max"], runs, jobs=1)
+    assert len(timed(benchmark, work, "runs", runs)["best"]) == runs
 
 
 @pytest.mark.benchmark(group="predict")

@@ -47,6 +47,45 @@ WORKLOADS = {
 }
 
 
+def count_ones(genome):
+    total = 0
+    for site in range(len(genome)):
+        total += genome[site]
+    return total
+
+
+def textbook(length, population):
+    """Return one-max at some size, and each further feature as the only change to it."""
+    base = ONE_MAX.but(problem=gt.OneMax(length), population=population, mutation=1 / length)
+    changes = {
+        "one-point": {"crossover": gt.OnePoint()},
+        "two-point, paired": {"crossover": gt.TwoPoint(paired=True)},
+        "crossover probability": {"crossover": gt.Uniform(probability=0.7)},
+        "mutation probability": {"mutation": gt.BitFlip(1 / length, probability=0.5)},
+        "fixed flips": {"mutation": gt.Flips(1)},
+        "proportional": {"selection": gt.Proportional("worst")},
+        "dealt tournament": {"selection": gt.Tournament(2, sampling="dealt")},
+        "elite": {"survival": gt.Elite(2)},
+        "random replacement": {"survival": gt.ReplaceRandom(population)},
+        "plus": {"survival": gt.Plus(population)},
+        "plus, distinct": {"survival": gt.Plus(population, distinct=True)},
+        "comma": {"survival": gt.Comma(2 * population)},
+        "leading ones": {"problem": gt.LeadingOnes(length)},
+        "trap": {"problem": gt.Trap(length, 4)},
+        "custom": {"problem": gt.Custom(length, count_ones)},
+    }
+    return base, {name: base.but(**change) for name, change in changes.items()}
+
+
+_UNTIL_SOLVED = textbook(100, 100)[0].but(
+    generations=10**6, selection=gt.NoSelection("roulette"), survival=gt.Plus(1)
+)
+HITS = {
+    "(1+1) EA": _UNTIL_SOLVED.but(population=1, crossover=gt.NoCrossover()),
+    "(20+1) GA": _UNTIL_SOLVED.but(population=20, survival=gt.Plus(1, "random")),
+}
+
+
 def enlarged(experiment):
     """Return the experiment with seven times the sites and five times the population."""
     problem = experiment.problem.but(length=7 * experiment.problem.length)
@@ -60,5 +99,5 @@ def enlarged(experiment):
 
 
 def individuals(experiment):
-    """Return the individual-generations of one run, counting each of a diploid's gametes."""
-    return experiment.genomes * experiment.generations
+    """Return the children of one run, counting each of a diploid's gametes."""
+    return experiment.children * experiment.generations

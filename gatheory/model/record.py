@@ -48,7 +48,7 @@ def _description(annotation: Any) -> str:
 _fields = cache(msgspec.structs.fields)
 
 
-class Record(msgspec.Struct, frozen=True, repr_omit_defaults=True):
+class Record(msgspec.Struct, frozen=True):
     """An immutable, hashable set of parameters."""
 
     def __post_init__(self) -> None:
@@ -68,14 +68,20 @@ class Record(msgspec.Struct, frozen=True, repr_omit_defaults=True):
         """Return one line of JSON, laid out like the experiment file, without default values."""
         return msgspec.json.encode(self._as_table()).decode()
 
-    def _as_table(self) -> dict[str, Any]:
+    def __repr__(self) -> str:
+        settings = (f"{name}={value!r}" for name, value in self._settings().items())
+        return f"{type(self).__name__}({', '.join(settings)})"
+
+    def _settings(self) -> dict[str, Any]:
         # msgspec would omit defaults by identity, and equal records must give equal text:
         # random streams and references are keyed on it.
+        values = ((field, getattr(self, field.name)) for field in _fields(type(self)))
+        return {field.name: value for field, value in values if value != field.default}
+
+    def _as_table(self) -> dict[str, Any]:
         table: dict[str, Any] = {"kind": self.kind()} if isinstance(self, Variant) else {}
-        for field in _fields(type(self)):
-            value = getattr(self, field.name)
-            if value != field.default:
-                table[field.name] = value._as_table() if isinstance(value, Record) else value
+        for name, value in self._settings().items():
+            table[name] = value._as_table() if isinstance(value, Record) else value
         return table
 
 
