@@ -16,8 +16,8 @@ from types import FunctionType
 from typing import Any, TypeVar
 
 import numpy as np
-from llvmlite import ir
 from numba import cfunc, config, types
+from numba.core.cgutils import alloca_once
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic, register_jitable
 
@@ -77,8 +77,12 @@ def _halts(typing: Any, address: Any) -> Any:
 
     def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         step = builder.inttoptr(args[0], WORD.as_pointer())
-        method = ir.FunctionType(ir.VoidType(), [step.type]).as_pointer()
-        builder.call(builder.inttoptr(builder.load(step), method), [step])
+        arguments = [types.CPointer(types.int64)]
+        kind = context.call_conv.get_function_type(types.void, arguments).as_pointer()
+        method = builder.inttoptr(builder.load(step), kind)
+        builder.call(
+            method, [*(alloca_once(builder, x.pointee) for x in kind.pointee.args[:-1]), step]
+        )
         return builder.load(builder.gep(step, [WORD(1)]))
 
     return types.int64(address), code
@@ -118,7 +122,7 @@ class Program:
                 self._member(getattr(record, x), kind) for x, kind in _fields(record.__class__)
             ]
             shape = (type(record), *(shape for _, shape in members))
-            code = compiled(shape).address if isinstance(record, Step) else 0
+            code = _inner_address(compiled(shape)) if isinstance(record, Step) else 0
             address = self._place([code, 0, *(value for value, _ in members)])
             self._packed[id(record)] = address, shape
             self._memory.append(record)
@@ -182,6 +186,13 @@ def _compiled_once(shape: Any) -> Any:
         return cfunc(types.void(step), cache=True, **_OPTIONS)(function)
     except RuntimeError:  # No cache folder is writable.
         return cfunc(types.void(step), **_OPTIONS)(function)
+
+
+@cache
+def _inner_address(code: Any) -> int:
+    """Return the function inside a C wrapper. Steps call that, and save a call each."""
+    with global_compiler_lock:
+        return code._library.get_pointer_to_function(code.native_name.removeprefix("cfunc."))
 
 
 @cache

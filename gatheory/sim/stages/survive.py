@@ -9,27 +9,16 @@ from numpy.typing import NDArray
 from gatheory.model import survival
 from gatheory.model.curves import Floats
 from gatheory.model.experiment import Experiment
-from gatheory.sim.compiler import Step, Steps, kernel, perform
+from gatheory.sim.compiler import Step, Steps, kernel, perform, subroutine
 from gatheory.sim.layout import Group, RowShape, World, copy_member, copy_row, exchange, row_words
 from gatheory.sim.stages import evaluate
-from gatheory.sim.streams import next_word, permutation, random_lanes
+from gatheory.sim.streams import next_uniform, permutation
 from gatheory.sim.vector.arrays import LANES, Indices, Words, lowest, zeros
-from gatheory.sim.vector.primitives import (
-    below,
-    equal,
-    load,
-    minimum,
-    numbered,
-    reinterpret,
-    repeat,
-    smallest,
-    store,
-    where,
-)
+from gatheory.sim.vector.primitives import equal, load, repeat, store, tail, total
 from gatheory.sim.vector.sorting import Sorter, sort
 
 _MOST_ROUNDS = 100
-_SLOT_BITS = 24  # enough for the largest population
+_LOW = 2**32 - 1
 _U = np.uint64
 
 
@@ -55,15 +44,13 @@ def plan(experiment: Experiment, world: World) -> Steps:
                 for step in evaluate.plan(experiment, world, group)
             ]
             if children == 1:
-                return [
-                    *fresh,
-                    ReplaceWorst(
-                        world, shape, youth, evaluate.is_steady(experiment), zeros(size, np.int64)
-                    ),
-                ]
+                steady, room = evaluate.is_steady(experiment), 1 << size.bit_length()
+                queue = _Queue(zeros(room, np.uint32), room - 1)
+                scratch = zeros(size, float), zeros(size, float), Sorter.of(size)
+                return [*fresh, ReplaceWorst(world, shape, youth, steady, queue, *scratch)]
             both = size + children
-            scratch = zeros(both, float), zeros(both, np.uint8), Sorter.of(both)
-            return [*fresh, Merge(world, shape, youth, zeros(both, np.uint32), *scratch)]
+            memory = zeros(both, float), zeros(both, np.uint8), Sorter.of(both)
+            return [*fresh, Merge(world, shape, youth, zeros(both, np.uint32), *memory)]
         case survival.ReplaceRandom():
             return [ReplaceRandom(world, shape, zeros(size, np.uint32))]
         case _:
@@ -79,7 +66,10 @@ def until_distinct(experiment: Experiment, world: World, breed: Steps, accepted:
     """Return steps that repeat `breed` for the children that are not new."""
     cells = 1 << (4 * (experiment.genomes + experiment.children)).bit_length()
     table = zeros(cells, np.int32)
-    return [Distinct(world, world.shape, breed, experiment.children, accepted, table, cells)]
+    factors = np.random.default_rng(0).integers(2**64, size=world.stride, dtype=np.uint64)
+    return [
+        Distinct(world, world.shape, breed, experiment.children, accepted, table, cells, factors)
+    ]
 
 
 @dataclass(frozen=True)
@@ -163,59 +153,68 @@ class Merge(Step):
 
 
 @dataclass
+class _Queue:
+    """The members that have the `worst` evaluation, in a ring. The first is the next to die."""
+
+    rows: Indices
+    wrap: int  # a power of two, less one
+    first: int = 0
+    count: int = 0
+    worst: float = 0.0
+
+
+@dataclass(frozen=True)
 class ReplaceWorst(Step):
-    """`Merge` for a single child, which needs no sort."""
+    """`Merge` for a single child, which seldom needs to look at the members."""
 
     world: World
     shape: RowShape
     youth: int
-    steady: bool  # Then the `worst` evaluation lasts until a member is replaced.
-    claims: NDArray[np.int64]  # Of tied members the lowest claim dies. Its last bits are the row.
-    worst: float = 0.0
+    steady: bool  # Then the queue lasts from one generation to the next.
+    queue: _Queue
+    born: Floats
+    keys: Floats
+    sorter: Sorter
 
     def run(self) -> None:
-        world, population, size = self.world, self.world.population, self.world.population.size
-        if world.clock.generation == 1:
-            _draw_claims(self, -(2**62) * self.youth)
-        if world.clock.generation == 1 or not self.steady:
-            self.worst = lowest(population.seen, size)
+        world, queue, rows = self.world, self.queue, self.queue.rows
+        if world.clock.generation == 1 or not self.steady or not queue.count:
+            _queue_the_worst(self)
         child = world.brood.seen[0]
-        if not world.brood.size or child < self.worst or (child == self.worst and self.youth < 0):
+        tied = child == queue.worst
+        if not world.brood.size or child < queue.worst or (tied and self.youth < 0):
             return
         if not self.youth:
-            _draw_claims(self, 0)
-        claim = _weakest_claim(self) if size > 1 else self.claims[0]
-        if (
-            not self.youth
-            and child == self.worst
-            and np.int64(next_word(world.stream) >> _U(3)) < claim
-        ):
-            return
-        row = claim & (2**_SLOT_BITS - 1)
-        copy_member(self.shape, world.brood, 0, population, row)
-        self.claims[row] = (self.youth * world.clock.generation << _SLOT_BITS) + row
-        self.worst = lowest(population.seen, size)
+            place = int(next_uniform(world.stream) * (queue.count + tied))
+            if place == queue.count:
+                return
+            place = (queue.first + place) & queue.wrap
+            rows[place], rows[queue.first] = rows[queue.first], rows[place]
+        row = rows[queue.first]
+        copy_member(self.shape, world.brood, 0, world.population, row)
+        self.born[row] = world.clock.generation
+        rows[(queue.first + queue.count) & queue.wrap] = row  # If it is tied, it queues again.
+        queue.first, queue.count = (queue.first + 1) & queue.wrap, queue.count - 1 + tied
 
 
-@kernel
-def _weakest_claim(step: ReplaceWorst) -> int:
-    population, weakest = step.world.population, repeat(2**63 - 1, LANES)
-    for start in range(0, population.size, LANES):
-        present = below(numbered(np.int64, LANES), population.size - start)
-        tied = equal(load(population.seen, start, LANES), step.worst) & present
-        weakest = minimum(weakest, where(tied, load(step.claims, start, LANES), 2**63 - 1))
-    return smallest(weakest)
-
-
-@kernel
-def _draw_claims(step: ReplaceWorst, offset: int) -> None:
-    """Give each member a random claim, from `offset` to 2^61 above it."""
-    size = step.world.population.size
-    for start in range(0, size, LANES):
-        random = (
-            reinterpret(random_lanes(step.world.stream), np.int64) >> (3 + _SLOT_BITS) << _SLOT_BITS
-        )
-        store(step.claims, start, random + numbered(np.int64, LANES) + (start + offset))
+@subroutine
+def _queue_the_worst(step: ReplaceWorst) -> None:
+    population, queue, items = step.world.population, step.queue, step.sorter.items
+    if step.world.clock.generation == 1:  # The first members count as born in a random order.
+        permutation(step.world.stream, items, population.size)
+        for row in range(population.size):
+            step.born[row] = -1.0 * items[row]
+    worst, count = lowest(population.seen, population.size), 0
+    for row in range(population.size):
+        queue.rows[count], items[count], step.keys[count] = row, count, step.youth * step.born[row]
+        count += population.seen[row] == worst
+    if step.youth and count > 1:
+        order = sort(step.sorter, step.keys, count)
+        for place in range(count):
+            order[place] = queue.rows[order[place]]
+        for place in range(count):
+            queue.rows[place] = order[place]
+    queue.first, queue.count, queue.worst = 0, count, worst
 
 
 @dataclass(frozen=True)
@@ -244,6 +243,7 @@ class Distinct(Step):
     accepted: Group
     table: NDArray[np.int32]  # a hash set: 0 is free, -1 - i is member i, and 1 + i is child i
     cells: int
+    factors: Words  # of the hash, for each half word. They change no result.
 
     def run(self) -> None:
         population, brood, count = self.world.population, self.world.brood, 0
@@ -265,17 +265,27 @@ class Distinct(Step):
 
 @kernel
 def _add_if_new(step: Distinct, rows: Words, row: int, entry: int) -> bool:
-    stride, mixed = row_words(step.shape), _U(0)
-    for word in range(row * stride, row * stride + step.world.words):
-        mixed = (mixed ^ rows[word] ^ (mixed >> _U(32))) * _U(0x9E3779B97F4A7C15)
-    cell = np.int64((mixed >> _U(32)) * _U(step.cells) >> _U(32))
+    stride, block = row_words(step.shape), step.shape.block
+    sums = repeat(_U(0), block)
+    for at in range(0, stride, block):
+        words, factors = load(rows, row * stride + at, block), load(step.factors, at, block)
+        sums = sums + (words & _LOW) * (factors & _LOW) + (words >> 32) * (factors >> 32)
+    cell = np.int64((_U(total(sums)) * _U(0x9E3779B97F4A7C15) >> _U(32)) * _U(step.cells) >> _U(32))
     while step.table[cell]:
         found = step.table[cell]
-        others, differing = step.accepted.rows if found > 0 else step.world.population.rows, _U(0)
-        for word in range(stride):
-            differing |= rows[row * stride + word] ^ others[(abs(found) - 1) * stride + word]
-        if not differing:
+        others = step.accepted.rows if found > 0 else step.world.population.rows
+        if _same_rows(
+            step.shape, tail(rows, row * stride), tail(others, (abs(found) - 1) * stride)
+        ):
             return False
         cell = (cell + 1) & (step.cells - 1)
     step.table[cell] = entry
     return True
+
+
+@kernel
+def _same_rows(shape: RowShape, a: Words, b: Words) -> bool:
+    differing = repeat(_U(0), shape.block)
+    for at in range(0, row_words(shape), shape.block):
+        differing = differing | (load(a, at, differing) ^ load(b, at, differing))
+    return equal(differing, 0) == (1 << shape.block) - 1
