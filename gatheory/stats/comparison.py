@@ -112,7 +112,7 @@ class Comparison:
         if p_value < alpha or not doubtful[worst]:
             return panel
         two_samples = bool(observed.runs and expected.runs)
-        reason = _why_unsure(two_samples, runs, needed[worst] if scores[worst] > threshold else 0)
+        reason = _why_unsure(two_samples, runs, needed[worst], far=scores[worst] > threshold)
         return msgspec.structs.replace(panel, doubt=f"{panel.describe()}. {reason}")
 
     def rejections(self, points: int, alpha: float) -> list[Rival]:
@@ -170,7 +170,7 @@ def _beyond(values: Floats, low: Floats, high: Floats) -> Floats:
         return np.maximum(np.maximum(low - values, values - high), 0)
 
 
-def _why_unsure(two_samples: bool, runs: int, needed: float) -> str:
+def _why_unsure(two_samples: bool, runs: int, needed: float, *, far: bool) -> str:
     """Say why a point that is too far out to pass does not fail, and what to do."""
     if two_samples:
         return (
@@ -182,7 +182,7 @@ def _why_unsure(two_samples: bool, runs: int, needed: float) -> str:
             "All runs gave one value, so they may have missed a rare event. Use more runs or, if "
             "that value is certain, give it as Estimate.exact"
         )
-    if needed > runs:
+    if far:
         return (
             f"But {runs} runs with this skew may have missed a long tail. Use at least "
             f"{needed:.0f} runs, or compare logarithms"

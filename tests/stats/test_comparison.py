@@ -94,6 +94,7 @@ def test_points_without_spread_must_simply_be_equal():
     assert status(ones, ones, frozen=True) == status(ones, 0.1) == "pass"
     assert status(more, ones, frozen=True) == status(more, ones) == "fail"
     assert status(more, 0.1) == "inconclusive"  # One run in a thousand may be 0.
+    assert "All runs gave one value" in verdict_on(np.ones(20), 0.95).findings[0]
 
 
 def test_curves_of_different_lengths_are_refused(line):
