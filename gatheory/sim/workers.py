@@ -18,8 +18,9 @@ from gatheory.sim.layout import StopSignal
 
 MEMORY_LIMIT = 4 * 2**30
 
-# An executor gets at most so many blocks at a time. After a Ctrl-C, each has to be cancelled.
-_MOST_IN_FLIGHT = 256
+# After a Ctrl-C, each waiting block must be cancelled, and Dask takes a round trip for each. So an
+# executor gets few blocks at a time, and more only while it is about to run out.
+_FEWEST_IN_FLIGHT, _MOST_IN_FLIGHT = 32, 4096
 
 _Result = TypeVar("_Result")
 
@@ -63,16 +64,16 @@ class Workers:
         """Do `work` on each `block` of runs, which needs so much `memory`, and `receive` it."""
         blocks = (range(first, min(first + block, runs)) for first in range(0, runs, block))
         with ExitStack() as stack:
-            executor, stop = self.executor, None
+            executor, stop, in_flight = self.executor, None, _FEWEST_IN_FLIGHT
+            most = int(np.clip(MEMORY_LIMIT // memory, in_flight, _MOST_IN_FLIGHT))
             if executor is None:
                 work(range(0), None)  # Compile on the calling thread, where Ctrl-C can reach.
                 wanted = self.jobs or (available_cores() if runs > block else 1)
                 threads = min(wanted, MEMORY_LIMIT // memory)
-                executor, in_flight = stack.enter_context(ThreadPoolExecutor(threads)), 4 * threads
+                executor = stack.enter_context(ThreadPoolExecutor(threads))
+                in_flight = most = 4 * threads
                 stop = np.zeros(1, np.uint8)
                 stack.callback(stop.fill, 1)  # On Ctrl-C the threads end within a generation.
-            else:
-                in_flight = int(np.clip(MEMORY_LIMIT // memory, 16, _MOST_IN_FLIGHT))
             bar = stack.enter_context(
                 _Bar(total=runs, unit="run", delay=1, disable=not self.progress)
             )
@@ -87,6 +88,8 @@ class Workers:
                 pending.append((numbers, executor.submit(work, numbers, stop)))
                 if len(pending) >= in_flight:
                     collect()
+                    if pending[len(pending) * 3 // 4][1].done():
+                        in_flight = min(2 * in_flight, most)
             while pending:
                 collect()
 

@@ -1,12 +1,13 @@
 import multiprocessing
 import os
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import gatheory as gt
 from gatheory.sim.runs import run_block
+from gatheory.sim.workers import available_cores
 
 
 def test_threads_and_executors_change_no_bit(ga):
@@ -123,6 +124,28 @@ def test_negative_fitness_stops_proportional_selection_with_the_remedy(ga):
         gt.simulate(ga.but(selection=gt.Proportional()))
     flat = ga.but(problem=gt.Paramagnet(4, [0] * 4), selection=gt.Proportional(), mutation=0)
     assert gt.simulate(flat)["q"].mean[-1] == pytest.approx(1 - 0.98**20, abs=0.02)
+
+
+def test_an_interrupt_leaves_an_executor_few_blocks_to_cancel(ga):
+    class Interrupted(Future):
+        def result(self):
+            raise KeyboardInterrupt
+
+    class Cluster:
+        def submit(self, *_):
+            futures.append(Interrupted())
+            return futures[-1]
+
+    futures = []
+    with pytest.raises(KeyboardInterrupt):
+        gt.simulate(ga, 10**9, executor=Cluster())
+    assert len(futures) == 32
+    assert all(future.cancelled() for future in futures)
+
+
+def test_threads_keep_to_a_limit_on_processors(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # joblib heeds this like a container's quota.
+    assert available_cores() == 1
 
 
 def test_a_dask_cluster_survives_the_loss_of_a_worker(ga, require, tmp_path):
