@@ -21,4 +21,6 @@ TOPICS = (
     "storage",
     "diploid",
     "switching",
+    "textbook",
+    "kernels",
 )
