@@ -251,7 +251,7 @@ def test_a_wrapped_operator_can_be_called_like_a_plain_one(require):
 
 def test_options_that_a_library_refuses_are_an_error_and_no_finding(require):
     require("pygad")
-    with pytest.raises(gt.GatheoryError, match=r"PyGAD refuses these options.*nope"):
+    with pytest.raises(gt.GatheoryError, match=r"(?s)PyGAD refuses these options.*nope"):
         audit.mutation(adapters.pygad.mutation("nope"), 0.1)
     with pytest.raises(gt.GatheoryError, match="an instance of pymoo's Mutation"):
         adapters.pymoo.mutation(require("pymoo.operators.mutation.pm").PM)
