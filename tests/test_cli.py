@@ -90,8 +90,10 @@ def test_size_answers_and_verifies(run, experiment_file):
     assert "Simulation with seed 0: pass" in out
 
 
-def test_audit_exits_1_on_a_finding(run, require):
+def test_audit_exits_1_on_a_finding(run, require, monkeypatch):
     require("pymoo")
+    first_two = gt.audit.adapters.pymoo.checks()[:2]
+    monkeypatch.setattr(gt.audit.adapters.pymoo, "checks", lambda: first_two)
     status, table, _ = run("audit", "pymoo")
     assert status == 1
     assert "pressure" in table

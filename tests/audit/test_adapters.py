@@ -8,6 +8,7 @@ import pytest
 import gatheory as gt
 from gatheory import audit
 from gatheory.audit import adapters
+from gatheory.audit.adapters import loops
 
 
 def failing(table):
@@ -36,6 +37,24 @@ def test_pymoo_has_its_known_faults_and_no_others(require):
     assert found.keys() <= known.keys(), table
     if table.version in ("0.6.1.6", "0.6.2"):
         assert all(evidence in found[subject] for subject, evidence in known.items()), table
+
+
+def test_a_stock_loop_with_a_fault_fails_its_row(require):
+    require("deap"), require("pygad")
+    options = {"alpha": 0.001, "seed": 0, "calls": None}
+
+    def never_crosses(experiment, seed):
+        return adapters.deap.eaSimple(experiment.but(crossover=gt.NoCrossover(probability=0)), seed)
+
+    def keeps_three(experiment, seed):
+        return adapters.pygad.GA(experiment.but(survival=gt.Elite(3)), seed)
+
+    report = loops.whole_loop(never_crosses, experiment=adapters.deap.SIMPLE, **options)
+    assert "fit experiment.but(crossover=" in report.failures["whole run"]
+    four = adapters.pygad.ELITIST.but(survival=gt.Elite(4))
+    assert (
+        "ranked 4 fell" in loops.elites(keeps_three, experiment=four, **options).failures["elites"]
+    )
 
 
 def test_one_librarys_operator_can_be_like_anothers(require):

@@ -3,6 +3,7 @@
 Individuals are lists, or NumPy arrays if `genomes` names a form of array.
 """
 
+import random
 from functools import cache
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from gatheory import audit
 from gatheory.audit.adapted import AdaptedSelection, AdaptedVariation
+from gatheory.audit.adapters.loops import whole_loop
 from gatheory.audit.adapters.wrapping import REALS, SHORT_LENGTHS, load, title
 from gatheory.audit.checks import Check
 from gatheory.audit.genomes import Genomes
@@ -18,7 +20,9 @@ from gatheory.audit.permutations import Permutations
 from gatheory.audit.probe import Fault, Operator, Results
 from gatheory.audit.real_laws import SBX, Blend, Gaussian, Polynomial
 from gatheory.audit.selection_laws import Best
+from gatheory.model.experiment import Experiment
 from gatheory.model.operators import (
+    BitFlip,
     NoSelection,
     OnePoint,
     Proportional,
@@ -26,6 +30,7 @@ from gatheory.model.operators import (
     TwoPoint,
     Uniform,
 )
+from gatheory.model.problems import OneMax
 
 
 @cache
@@ -105,6 +110,7 @@ def checks() -> list[Check]:
         *(Check(audit.crossover, cross, law=law) for cross, law in crossovers),
         *(Check(audit.mutation, mutation(tools.mutFlipBit, indpb=p), rate=p) for p in (0.05, 0.1)),
         *(check.with_defaults(lengths=SHORT_LENGTHS) for check in _other_genomes(tools)),
+        Check(whole_loop, eaSimple, experiment=SIMPLE),
     ]
 
 
@@ -133,3 +139,33 @@ def _other_genomes(tools: Any) -> list[Check]:
         *(Check(audit.crossover, cross, law=law, genomes=on) for cross, law, on in crossovers),
         *(Check(audit.mutation, mutate, law=law, genomes=on) for mutate, law, on in mutations),
     ]
+
+
+SIMPLE = Experiment(
+    problem=OneMax(24, "ones"),
+    population=30,
+    generations=8,
+    selection=Tournament(3),
+    crossover=TwoPoint("with-end", paired=True, probability=0.6),
+    mutation=BitFlip(0.05, probability=0.3),
+)
+
+
+def eaSimple(experiment: Any, seed: int) -> list[Any]:
+    """Run DEAP's loop of this name, with the operators of `SIMPLE` at an experiment's settings."""
+    tools, toolbox = load("deap.tools"), load("deap.base").Toolbox()
+    mutation = experiment.mutation_operator
+    toolbox.register("evaluate", lambda genome: (sum(genome),))
+    toolbox.register("select", tools.selTournament, tournsize=experiment.selection.size)
+    toolbox.register("mate", tools.cxTwoPoint)
+    toolbox.register("mutate", tools.mutFlipBit, indpb=mutation.rate)
+    recorder = tools.Statistics()
+    recorder.register("genomes", np.array)
+    random.seed(seed)
+    start = [
+        _individuals(False)(random.choices((0, 1), k=experiment.problem.length))
+        for _ in range(experiment.population)
+    ]
+    settings = experiment.crossover.probability, mutation.probability, experiment.generations
+    _, log = load("deap.algorithms").eaSimple(start, toolbox, *settings, recorder, verbose=False)
+    return log.select("genomes")

@@ -58,7 +58,7 @@ class LibraryReport:
 def audit_library(
     name: str, *, seed: int = DEFAULT_SEED, alpha: float = DEFAULT_ALPHA, calls: int | None = None
 ) -> LibraryReport:
-    """Audit the operators of "deap", "pygad" or "pymoo".
+    """Audit the operators and the stock loop of "deap", "pygad" or "pymoo".
 
     Parameters are set away from their defaults, so an operator that ignores one cannot pass.
     """

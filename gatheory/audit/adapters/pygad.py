@@ -13,6 +13,7 @@ import numpy as np
 
 from gatheory import audit
 from gatheory.audit.adapted import AdaptedSelection, AdaptedVariation
+from gatheory.audit.adapters.loops import elites
 from gatheory.audit.adapters.wrapping import REALS, SHORT_LENGTHS, load, title
 from gatheory.audit.checks import Check
 from gatheory.audit.genomes import Bits, Genomes
@@ -23,6 +24,7 @@ from gatheory.audit.real_laws import SBX, Polynomial
 from gatheory.audit.reals import Reals
 from gatheory.audit.selection_laws import Best
 from gatheory.model.errors import GatheoryError
+from gatheory.model.experiment import Experiment
 from gatheory.model.operators import (
     NoSelection,
     OnePoint,
@@ -32,6 +34,8 @@ from gatheory.model.operators import (
     TwoPoint,
     Uniform,
 )
+from gatheory.model.problems import OneMax
+from gatheory.model.survival import Elite
 
 _REFUSED = ("bool", "list")
 
@@ -180,6 +184,7 @@ def checks() -> list[Check]:
             for p in (0.05, 0.1)
         ),
         *(check.with_defaults(lengths=SHORT_LENGTHS) for check in _other_genomes()),
+        *(Check(elites, GA, experiment=ELITIST.but(survival=Elite(count))) for count in (1, 4)),
     ]
 
 
@@ -201,3 +206,36 @@ def _other_genomes() -> list[Check]:
         Check(audit.crossover, sbx, law=SBX(10, 1, True, "nearest"), genomes=REALS),
         Check(audit.mutation, polynomial, law=Polynomial(10, 0.3, "truncate"), genomes=REALS),
     ]
+
+
+# Under so much mutation, a member that is not kept is soon lost.
+ELITIST = Experiment(
+    problem=OneMax(24, "ones"),
+    population=10,
+    generations=10,
+    selection=Tournament(3),
+    crossover=OnePoint("with-start"),
+    mutation=0.3,
+    survival=Elite(1),
+)
+
+
+def GA(experiment: Any, seed: int) -> list[Any]:
+    """Run PyGAD's loop on one-max, with `keep_elitism` as in an experiment like `ELITIST`."""
+    shape = experiment.population, experiment.problem.length
+    history = [np.random.default_rng(seed).integers(2, size=shape)]
+    load("pygad").GA(
+        num_generations=experiment.generations,
+        num_parents_mating=experiment.population // 2,
+        fitness_func=lambda ga, solution, index: solution.sum(),
+        on_generation=lambda ga: history.append(ga.population.copy()),
+        initial_population=history[0].copy(),
+        gene_type=int,
+        gene_space=[0, 1],
+        parent_selection_type="tournament",
+        mutation_probability=experiment.mutation,
+        keep_elitism=experiment.survival.count,
+        random_seed=seed,
+        suppress_warnings=True,
+    ).run()
+    return history

@@ -11,6 +11,7 @@ import numpy as np
 
 from gatheory import audit
 from gatheory.audit.adapted import AdaptedSelection, AdaptedVariation
+from gatheory.audit.adapters.loops import whole_loop
 from gatheory.audit.adapters.wrapping import REALS, SHORT_LENGTHS, load, title
 from gatheory.audit.checks import Check
 from gatheory.audit.genomes import Bits, Genomes
@@ -19,7 +20,10 @@ from gatheory.audit.permutations import Permutations
 from gatheory.audit.probe import Results, preserved_globals
 from gatheory.audit.real_laws import SBX, Gaussian, Polynomial
 from gatheory.model.errors import GatheoryError
+from gatheory.model.experiment import Experiment
 from gatheory.model.operators import NoSelection, OnePoint, Tournament, TwoPoint, Uniform
+from gatheory.model.problems import OneMax
+from gatheory.model.survival import Plus
 
 
 @cache
@@ -131,6 +135,7 @@ def checks() -> list[Check]:
             for p, rate in ((1.0, 0.05), (0.5, 0.2))
         ),
         *(check.with_defaults(lengths=SHORT_LENGTHS) for check in _other_genomes()),
+        Check(whole_loop, BGA, experiment=STOCK),
     ]
 
 
@@ -158,3 +163,29 @@ def _other_genomes() -> list[Check]:
         *(Check(audit.crossover, crossover(x), law=law, genomes=on) for x, law, on in crossovers),
         *(Check(audit.mutation, mutation(x), law=law, genomes=on) for x, law, on in mutations),
     ]
+
+
+STOCK = Experiment(
+    problem=OneMax(24, "ones"),
+    population=24,
+    generations=6,
+    selection=Tournament(2, sampling="dealt"),
+    crossover=OnePoint(paired=True, probability=0.9),
+    mutation=1 / 24,
+    survival=Plus(24, ties="older", distinct=True),
+)
+
+
+def BGA(experiment: Experiment, seed: int) -> list[Any]:
+    """Run pymoo's algorithm of this name, with its defaults, at an experiment's size."""
+    problem = load("pymoo.core.problem").Problem(
+        n_var=experiment.problem.length, xl=0, xu=1, vtype=bool
+    )
+    problem._evaluate = lambda genomes, out, *_, **__: out.update(F=-genomes.sum(1))
+    algorithm = load("pymoo.algorithms.soo.nonconvex.ga").BGA(pop_size=experiment.population)
+    algorithm.setup(problem, termination=("n_gen", experiment.generations + 1), seed=seed)
+    history = []
+    while algorithm.has_next():
+        algorithm.next()
+        history.append(algorithm.pop.get("X"))
+    return history
