@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from gatheory.model.errors import unknown
-
-Floats = NDArray[np.floating[Any]]
+from gatheory.model.moments import Floats as Floats
+from gatheory.model.moments import Moments
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,24 +42,17 @@ class Estimate:
     @classmethod
     def from_runs(cls, samples: ArrayLike, axis: ArrayLike | None = None) -> Self:
         """Summarise independent replicates, given as runs by points."""
-        values = np.asarray(samples, float)
+        values = np.array(samples, float)
         values = values.reshape(len(values), -1)
-        # Measured from the first run, a constant point has exactly zero spread.
-        offsets = values - values[0]
-        shift = offsets.mean(0)
-        offsets -= shift
-        squares = offsets * offsets
-        sums = squares.sum(0), (squares * offsets).sum(0)
-        estimate = cls.from_moments(len(values), values[0] + shift, *sums, axis)
+        estimate = cls.from_moments(Moments.removed_from(values), axis)
         outermost = min(len(values) // 8, 15)
-        offsets.sort(axis=0)
-        return replace(estimate, bulk=offsets[[outermost, -1 - outermost]])
+        values.sort(axis=0)
+        return replace(estimate, bulk=values[[outermost, -1 - outermost]])
 
     @classmethod
-    def from_moments(
-        cls, runs: int, mean: Floats, squares: Floats, cubes: Floats, axis: ArrayLike | None = None
-    ) -> Self:
-        """Build an estimate from the sums of squared and cubed deviations from the mean."""
+    def from_moments(cls, moments: Moments, axis: ArrayLike | None = None) -> Self:
+        """Summarise replicates of which only the moments were kept."""
+        runs, mean, squares, cubes = moments.runs, moments.mean, moments.squares, moments.cubes
         spread = (squares / runs) ** 1.5
         skew = np.divide(cubes / runs, spread, out=np.zeros_like(mean), where=spread > 0)
         se = np.sqrt(squares / (runs * (runs - 1))) if runs > 1 else np.full_like(mean, np.nan)

@@ -12,11 +12,11 @@ import gatheory
 from gatheory.model.curves import Curves, Estimate, Floats
 from gatheory.model.errors import GatheoryError
 from gatheory.model.experiment import Experiment
+from gatheory.model.moments import Moments
 from gatheory.model.problems import Custom
 from gatheory.model.record import Seed, Size, checked
 from gatheory.sim.generations import bytes_per_run
 from gatheory.sim.layout import StopSignal, stride_of
-from gatheory.sim.moments import Moments
 from gatheory.sim.observers import Observer, kept_generations, observed
 from gatheory.sim.runs import Runs, run_block
 from gatheory.sim.workers import MEMORY_LIMIT, Workers, within_limit
@@ -141,12 +141,15 @@ class _Ensemble:
             + sum(8 * len(each.generations) * getattr(each, "bins", 1) for each in self.observers)
         )
         unknown_cost = isinstance(experiment.problem, Custom)
-        return max(1, min(2**26 // effort, 2**22 // results, runs // 16 if unknown_cost else runs))
+        return max(
+            1, min(3 * 2**26 // effort, 2**23 // results, runs // 16 if unknown_cost else runs)
+        )
 
     def _observed(self, numbers: range, stop: StopSignal | None) -> tuple[Runs, _Axes]:
         runs = run_block(self.experiment, self.seed, numbers, keep=self.keep, stop=stop)
-        abandoned = not numbers or (stop is not None and stop[0])
-        axes, extras = observed(runs, () if abandoned else self.observers)
+        if not numbers or (stop is not None and stop[0]):  # Nobody will read the result.
+            return Runs(self.experiment, np.zeros((1, 0, 0)), {}), {}
+        axes, extras = observed(runs, self.observers)
         return Runs(self.experiment, runs.rows, extras), axes
 
     def curves(self, numbers: range, stop: StopSignal | None) -> Runs:
@@ -154,12 +157,14 @@ class _Ensemble:
 
     def summary(self, numbers: range, stop: StopSignal | None) -> tuple[Moments, _Axes]:
         runs, axes = self._observed(numbers, stop)
-        samples = runs.rows.reshape(len(numbers), runs.rows.shape[1] * runs.rows.shape[2])
-        return Moments.of(np.hstack([samples, *runs.extras.values()]) if axes else samples), axes
+        samples = runs.rows.reshape(len(runs.rows), -1)
+        if axes:
+            samples = np.hstack([samples, *runs.extras.values()])
+        return Moments.removed_from(samples), axes
 
 
 def _estimates(experiment: Experiment, moments: Moments, extra_axes: _Axes) -> dict[str, Estimate]:
-    points = Estimate.from_moments(moments.runs, moments.mean, moments.squares, moments.cubes)
+    points = Estimate.from_moments(moments)
     names, generations = experiment.statistics, np.arange(experiment.generations + 1.0)
     end = len(names) * len(generations)
     estimates = {

@@ -163,12 +163,12 @@ def test_a_dask_cluster_survives_the_loss_of_a_worker(ga, require, tmp_path):
             return ()
 
     (tmp_path / "blocks").mkdir()
-    expected = gt.simulate(ga, 20_000, jobs=1).to_csv()
+    expected = gt.simulate(ga, 80_000, jobs=1).to_csv()
     options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
         distributed.Client(cluster) as client,
     ):
-        curves = gt.simulate(ga, 20_000, executor=client.get_executor(), observe=[DiesOnce()])
+        curves = gt.simulate(ga, 80_000, executor=client.get_executor(), observe=[DiesOnce()])
     assert (tmp_path / "killed").exists()
     assert curves.to_csv() == expected

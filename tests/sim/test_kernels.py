@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import gatheory as gt
-from gatheory.sim.moments import Moments
+from gatheory.model.moments import Moments
 from gatheory.sim.one_step import select_once
 from gatheory.sim.runs import run_block
 
@@ -128,7 +128,8 @@ def test_distinct_children_never_repeat_a_genome(ga, size, offspring, length, se
 @given(split=st.integers(1, 49), seed=SEEDS)
 def test_merged_moments_are_those_of_all_runs(split, seed):
     samples = 1e6 + np.random.default_rng(seed).exponential(size=(50, 3))
-    merged = Moments.of(samples[:split]).merged(Moments.of(samples[split:]))
+    first, second = map(Moments.removed_from, np.split(samples.copy(), [split]))
+    merged = first.merged(second)
     deviations = samples - samples.mean(0)
     assert merged.mean == pytest.approx(samples.mean(0), rel=1e-14)
     assert merged.squares == pytest.approx(np.sum(deviations**2, 0))
