@@ -7,6 +7,7 @@ operators that it has, and the loop that performs the steps never branches on wh
 import ctypes
 import hashlib
 import struct
+from array import array
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
@@ -16,6 +17,7 @@ from types import FunctionType
 from typing import Any, TypeVar
 
 import numpy as np
+from llvmlite import ir
 from numba import cfunc, config, types
 from numba.core.cgutils import alloca_once
 from numba.core.compiler_lock import global_compiler_lock
@@ -28,6 +30,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 # Kernels allocate nothing, and can raise nothing.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _ADDRESSES = np.dtype(np.int64)
+_MARGIN = [0] * 8  # keeps another thread's memory out of a record's cache lines
 
 
 class Step:
@@ -59,6 +62,20 @@ def subroutine(function: _Function) -> _Function:
 def never_inline(typing: Any) -> Any:
     """Call this in a `subroutine` that needs all the registers, and so suffers from a copy."""
     return types.void(), lambda _, builder, *__: builder.function.attributes.add("noinline")
+
+
+@intrinsic
+def rarely(typing: Any, condition: Any) -> Any:
+    """Return a condition, and have the code that it guards put out of the way."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        flag = args[0].type
+        expect = builder.module.declare_intrinsic(
+            "llvm.expect", [flag], ir.FunctionType(flag, [flag] * 2)
+        )
+        return builder.call(expect, [args[0], flag(0)])
+
+    return types.boolean(types.boolean), code
 
 
 @intrinsic
@@ -118,23 +135,25 @@ class Program:
 
     def _pack(self, record: Any) -> tuple[int, Shape]:
         if id(record) not in self._packed:
-            members = [
-                self._member(getattr(record, x), kind) for x, kind in _fields(record.__class__)
-            ]
-            shape = (type(record), *(shape for _, shape in members))
+            words, shapes = [], []
+            for name, annotation in _fields(record.__class__):
+                word, shape = self._member(getattr(record, name), annotation)
+                words.append(word)
+                shapes.append(shape)
+            shape = (type(record), *shapes)
             code = _inner_address(compiled(shape)) if isinstance(record, Step) else 0
-            address = self._place([code, 0, *(value for value, _ in members)])
+            address = self._place([code, 0, *words])
             self._packed[id(record)] = address, shape
             self._memory.append(record)
             if isinstance(record, Step):
                 self._steps.append((record, address))
         return self._packed[id(record)]
 
-    def _member(self, value: Any, annotation: Any) -> tuple[int | float, Shape]:
+    def _member(self, value: Any, annotation: Any) -> tuple[int, Shape]:
         if annotation is Constant:
             return 0, int(value)
         if annotation is float:
-            return float(value), "float"
+            return struct.unpack("q", struct.pack("d", value))[0], "float"
         if annotation is int or annotation is bool:
             return int(value), "int"
         if isinstance(value, np.ndarray):
@@ -143,12 +162,10 @@ class Program:
             return self._place([*(self._pack(step)[0] for step in value), 0]), _ADDRESSES
         return self._pack(value)
 
-    def _place(self, words: list[int | float]) -> int:
-        # The margins keep another thread's memory out of these cache lines.
-        layout = "".join("d" if isinstance(word, float) else "q" for word in words)
-        memory = ctypes.create_string_buffer(struct.pack(f"64x{layout}64x", *words))
+    def _place(self, words: list[int]) -> int:
+        memory = array("q", _MARGIN + words + _MARGIN)
         self._memory.append(memory)
-        return ctypes.addressof(memory) + 64
+        return memory.buffer_info()[0] + 8 * len(_MARGIN)
 
 
 @cache

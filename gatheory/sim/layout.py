@@ -22,6 +22,7 @@ StopSignal = NDArray[np.uint8]  # one element, which another thread may set
 
 ROW_GROUP = 16  # rows that the site counter adds at a time
 SHORT_ROW = 4  # words in one register of AVX2
+_MOST_KNOWN = 32
 
 
 @dataclass
@@ -59,9 +60,10 @@ class Parents:
 
 @dataclass(frozen=True)
 class RowShape:
-    """The size of a row. Steps that hold one are compiled for short rows and for long ones."""
+    """The size of a row. A step that holds one is compiled apart for each small stride."""
 
     block: Constant  # words to handle at a time
+    known: Constant  # the stride if it is small, or else 0
     stride: int
 
 
@@ -102,7 +104,8 @@ class World:
     @property
     def shape(self) -> RowShape:
         """The size of this world's rows."""
-        return RowShape(min(self.stride, LANES), self.stride)
+        known = self.stride if self.stride <= _MOST_KNOWN else 0
+        return RowShape(min(self.stride, LANES), known, self.stride)
 
 
 def stride_of(length: int) -> int:
@@ -132,8 +135,8 @@ def unpack(rows: Words, length: int) -> NDArray[Any]:
 
 @kernel
 def row_words(shape: RowShape) -> int:
-    """Return the stride. For short rows it is a constant, and loops over a row disappear."""
-    return shape.block if shape.block < LANES else shape.stride
+    """Return the stride. If it is small, it is a constant, and loops over a row disappear."""
+    return shape.known or shape.stride
 
 
 @kernel

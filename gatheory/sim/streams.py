@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from gatheory.sim.compiler import kernel, never_inline, subroutine
+from gatheory.sim.compiler import kernel, never_inline, rarely, subroutine
 from gatheory.sim.vector.arrays import LANES, Indices, Words, zeros
 from gatheory.sim.vector.primitives import load, reinterpret, store, tail
 
@@ -92,7 +92,7 @@ def seed_stream(stream: Stream, key: Words, run: int) -> None:
 def random_words(stream: Stream, count: int) -> Words:
     """Return one random word, or a few vectors of them. They last until the next call."""
     start = (stream.used + min(count, LANES) - 1) & -min(count, LANES)
-    if start + count > TILE:
+    if rarely(start + count > TILE):
         fill(stream, stream.tape, TILE)
         start = 0
     stream.used = start + count

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gatheory.sim.compiler import Step, Steps, kernel
+from gatheory.sim.compiler import Step, Steps, kernel, rarely
 from gatheory.sim.layout import Parents, World, parents_wanted
-from gatheory.sim.streams import next_uniform, permutation, random_words
+from gatheory.sim.streams import next_uniform, permutation, random_lanes, random_words
 from gatheory.sim.vector.arrays import LANES, Indices, sum_of, zeros
-from gatheory.sim.vector.primitives import convert, reinterpret, repeat, store
+from gatheory.sim.vector.primitives import below, convert, reinterpret, repeat, store, where
 
+_MOST_EDGES = 40  # A wheel with no more members is quicker without a table.
 _CELLS_EACH = 6  # on average
 _RUN = 16  # owners that are written at a time
 _U = np.uint64
@@ -20,6 +21,8 @@ _U = np.uint64
 def roulette(world: World, parents: Parents) -> tuple[Steps, Steps]:
     """Return the steps that lay out a wheel, and those that spin it for independent parents."""
     size = world.population.size
+    if size <= _MOST_EDGES:
+        return [], [_CountEdges(world, parents, zeros(size, np.int32))]
     owners = zeros((_CELLS_EACH + 1) * size, np.min_scalar_type(size - 1))
     wheel = _Wheel(owners, zeros(size, np.int64))
     return [_LayOut(world, wheel)], [_Spin(world, wheel, parents)]
@@ -29,6 +32,28 @@ def universal(world: World, parents: Parents) -> Steps:
     """Return the steps that pick parents with evenly spaced pointers, in random order."""
     size = len(parents.indices)
     return [_Point(world, parents, zeros(size, np.uint32), zeros(size, np.uint32))]
+
+
+@dataclass(frozen=True)
+class _CountEdges(Step):
+    """A spin's owner is the number of edges between members that it has passed."""
+
+    world: World
+    parents: Parents
+    edges: NDArray[np.int32]  # the last of 2^31 positions that belongs to each member
+
+    def run(self) -> None:
+        world, edges, size = self.world, self.edges, self.world.population.size
+        scale, covered = 2.0**31 / sum_of(world.weights, size), 0.0
+        for index in range(size):
+            covered += world.weights[index]
+            edges[index] = int(covered * scale + 0.5) - 1
+        for start in range(0, parents_wanted(self.parents, world.brood.size), 2 * LANES):
+            spins = reinterpret(random_lanes(world.stream), np.int32) >> 1
+            owners = repeat(np.uint32(0), spins)
+            for index in range(size - 1):
+                owners = where(below(repeat(edges[index], spins), spins), owners + 1, owners)
+            store(self.parents.indices, start, owners)
 
 
 @dataclass
@@ -47,7 +72,7 @@ class _Wheel:
 def _write_owner(owners: NDArray[Any], start: int, count: int, owner: Any) -> None:
     # Writing too far is harmless and spares a branch: the next member overwrites it.
     store(owners, start, owner)
-    while count > _RUN:
+    while rarely(count > _RUN):
         start, count = start + _RUN, count - _RUN
         store(owners, start, owner)
 

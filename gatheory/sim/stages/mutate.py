@@ -11,11 +11,11 @@ import numpy as np
 from gatheory.model import operators
 from gatheory.model.curves import Floats
 from gatheory.model.experiment import Experiment
-from gatheory.sim.compiler import Step, Steps, kernel
+from gatheory.sim.compiler import Step, Steps, kernel, rarely
 from gatheory.sim.layout import Group, RowShape, World, row_words
 from gatheory.sim.masks import Pool, independent_sites, take
 from gatheory.sim.streams import next_uniform, random_lanes, scaled
-from gatheory.sim.vector.arrays import LANES, Words, zeros
+from gatheory.sim.vector.arrays import LANES, Indices, Words, zeros
 from gatheory.sim.vector.primitives import (
     below,
     load,
@@ -113,24 +113,34 @@ class Choose(Step):
 
 
 def _toggle(world: World, rate: float, group: Group, spacing: int) -> Step:
-    least, cumulated = _toggle_counts(world.length * group.size, rate)
-    return Toggle(
-        world, group, spacing, least, cumulated, len(cumulated), zeros(2 * LANES, np.uint64)
-    )
+    counts = _toggle_counts(world.length * group.size, rate)
+    return Toggle(world, group, spacing, counts, zeros(2 * LANES, np.uint64))
+
+
+@dataclass(frozen=True)
+class _Counts:
+    """A law of whole numbers: the cumulated chances from the `least` on."""
+
+    least: int
+    cumulated: Floats
+    guide: Indices  # how many of them are below each multiple of 1 / `entries`
+    entries: int
 
 
 @lru_cache(maxsize=2)
-def _toggle_counts(alleles: int, rate: float) -> tuple[int, Floats]:
-    """Return the least number of toggles, and 2^k cumulated chances from there on.
+def _toggle_counts(alleles: int, rate: float) -> _Counts:
+    """Return the law of the number of toggles.
 
     A site toggled a Poisson(m) number of times ends up flipped with chance (1 - e^-2m) / 2.
     """
     mean = -alleles * math.log1p(-2 * rate) / 2
     reach = 9 * math.sqrt(mean) + 20  # The tails beyond hold less than 1e-17.
-    least = max(0, int(mean - reach))
-    ratios = mean / (least + np.arange(1, 1 << int(2 * reach).bit_length()))
+    least, entries = max(0, int(mean - reach)), 1 << int(2 * reach).bit_length()
+    ratios = mean / (least + np.arange(1, entries + LANES))
     cumulated = np.cumsum(np.append(1, np.cumprod(ratios)))
-    return least, cumulated / cumulated[-1]
+    cumulated /= cumulated[-1]
+    guide = np.searchsorted(cumulated, np.arange(entries) / entries).astype(np.uint32)
+    return _Counts(least, cumulated, guide, entries)
 
 
 @dataclass(frozen=True)
@@ -140,15 +150,13 @@ class Toggle(Step):
     world: World
     group: Group
     spacing: int  # words from one row to the next
-    least: int
-    cumulated: Floats
-    entries: int
+    counts: _Counts
     places: Words
 
     def run(self) -> None:
         world, rows, size = self.world, self.group.rows, self.group.size
         words, bits = self.places, tail(self.places, LANES)
-        toggles = self.least + _invert(self.cumulated, self.entries, next_uniform(world.stream))
+        toggles = _invert(self.counts, next_uniform(world.stream))
         for done in range(0, toggles, LANES):
             draws = random_lanes(world.stream)
             sites = scaled(draws, world.length)
@@ -160,10 +168,9 @@ class Toggle(Step):
 
 
 @kernel
-def _invert(cumulated: Floats, entries: int, draw: float) -> int:
-    """Return how many of 2^k ascending chances are below a draw."""
-    count, step = 0, entries >> 1
-    while step >= 32:
-        count += step * (cumulated[count + step - 1] < draw)
-        step >>= 1
-    return count + popcount(below(load(cumulated, count, 32), draw))
+def _invert(counts: _Counts, draw: float) -> int:
+    """Return the number that a uniform draw stands for."""
+    passed = np.int64(counts.guide[int(draw * counts.entries)])
+    while rarely(counts.cumulated[passed + LANES - 1] < draw):
+        passed += LANES
+    return counts.least + passed + popcount(below(load(counts.cumulated, passed, LANES), draw))

@@ -11,7 +11,7 @@ from gatheory.model import problems
 from gatheory.model.curves import Floats
 from gatheory.model.experiment import Experiment
 from gatheory.sim.compiler import Step, Steps, kernel
-from gatheory.sim.layout import SHORT_ROW, Group, World, empty_rows, pack
+from gatheory.sim.layout import SHORT_ROW, Group, RowShape, World, empty_rows, pack, row_words
 from gatheory.sim.stages import evaluate
 from gatheory.sim.stages.custom import users_fitness
 from gatheory.sim.streams import next_word
@@ -84,7 +84,9 @@ def plan(experiment: Experiment, world: World) -> Scoring:
     def ones(scale: int, offset: int) -> Scoring:
         words = world.words if world.words <= SHORT_ROW else LANES
         return scored(
-            lambda group: [Ones(world, words, group, scale, offset, zeros(group.size, np.int32))]
+            lambda group: [
+                Ones(world.shape, words, group, scale, offset, zeros(group.size, np.int32))
+            ]
         )
 
     spins = ones(2, -world.length)
@@ -146,7 +148,7 @@ def _weighted(
 class Ones(Step):
     """The number of ones, times `scale`, plus `offset`."""
 
-    world: World
+    shape: RowShape
     words: Constant  # in a short row, or `LANES` for any long one
     group: Group
     scale: int
@@ -156,7 +158,7 @@ class Ones(Step):
     def run(self) -> None:
         rows, out, size = self.group.rows, self.group.phenotypes, self.group.size
         if self.words > SHORT_ROW:
-            stride, pairs = self.world.stride, reinterpret(self.counts, np.int64)
+            stride, pairs = row_words(self.shape), reinterpret(self.counts, np.int64)
             for pair in range((size + 1) >> 1):
                 pairs[pair] = ones_in_two_rows(rows, 2 * pair * stride, stride)
         elif size == 1:  # A vector would have to wait for this one count to reach the cache.

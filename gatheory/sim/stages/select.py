@@ -33,7 +33,7 @@ from gatheory.sim.vector.sorting import Sorter, sort
 
 # Larger tournaments are quicker from the chances of each rank than from their entrants.
 _MOST_ENTRANTS = 6
-_AT_ONCE = 2 * LANES  # tournaments, from one vector of random words
+_AT_ONCE = 2 * LANES  # a vector of 32-bit numbers
 _FIXED, _DIRECTIONAL, _STABILIZING, _PERCEPTRON = range(4)
 
 kernel(schedules.directional_beta)
@@ -120,8 +120,8 @@ class Boltzmann(Step):
             beta = schedules.perceptron_beta(self.strength, clock.k1, clock.k2, max(clock.batch, 1))
         seen, slope = world.population.seen, beta * (1 / math.log(2))
         top = highest(seen, world.individuals)
-        for start in range(0, world.individuals, LANES):
-            exponents = convert((load(seen, start, LANES) - top) * slope, np.float32)
+        for start in range(0, world.individuals, _AT_ONCE):
+            exponents = convert((load(seen, start, _AT_ONCE) - top) * slope, np.float32)
             store(world.weights, start, exp2(exponents))
 
 

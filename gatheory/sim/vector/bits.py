@@ -42,7 +42,8 @@ def _has_avx512(typing: Any) -> Any:
 def ones_in_two_rows(words: Words, first: int, stride: int) -> int:
     """Count the set bits of two rows of whole vectors: the second's count is in the upper half."""
     wide, narrow, ones, more = repeat(np.uint64(0), LANES), repeat(np.uint64(0), _HALF), 0, 0
-    for at in range(first, first + stride, LANES):
+    for offset in range(0, stride, LANES):  # In this form, a constant stride unrolls it.
+        at = first + offset
         if _has_avx512():
             wide = (
                 wide

@@ -9,24 +9,30 @@ from typing import Any
 import numpy as np
 
 from gatheory.sim.compiler import kernel
-from gatheory.sim.vector.primitives import convert, maximum, reinterpret
+from gatheory.sim.vector.primitives import convert, maximum, reinterpret, repeat
 
 _ROUNDER = 1.5 * 2.0**23  # Adding this leaves the nearest integer in the lowest bits.
 _ROOT_HALF = int(np.float32(0.5**0.5).view(np.int32))
 
-# Taylor series, the highest power first.
+# Taylor series, from an even power down.
 _EXP2 = tuple(math.log(2) ** n / math.factorial(n) for n in range(6, -1, -1))
 _ARTANH = tuple(1 / (2 * n + 1) for n in range(4, -1, -1))
-_SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(5, -1, -1))
+_SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(6, -1, -1))
 _COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in range(6, -1, -1))
 
 
 @kernel
 def _polynomial(x: Any, coefficients: tuple[float, ...]) -> Any:
-    result = x * coefficients[0] + coefficients[1]
-    for coefficient in coefficients[2:]:
-        result = result * x + coefficient
-    return result
+    """Odd and even powers are summed apart, which halves the wait for the result."""
+    square = x * x
+    leading, trailing = (
+        square * coefficients[0] + coefficients[2],
+        repeat(np.float32(coefficients[1]), x),
+    )
+    for index in range(3, len(coefficients), 2):
+        trailing = trailing * square + coefficients[index]
+        leading = leading * square + coefficients[index + 1]
+    return leading + trailing * x
 
 
 @kernel
