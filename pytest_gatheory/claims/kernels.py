@@ -15,8 +15,8 @@ from pytest_gatheory.claims.tools import Comparisons, breed, over, step_of, weig
 from pytest_gatheory.declarations import Lab, claim
 
 SIMULATOR = "the simulator's own definition (docs/experiments.md)"
-# One to four words, then long rows of one, two and three vectors.
-LENGTHS = np.array([64, 65, 192, 193, 256, 257, 512, 513, 1100])
+# One to four words, then long rows of one, two, four and five vectors.
+LENGTHS = np.array([64, 65, 192, 193, 256, 257, 512, 513, 2048, 2049])
 
 
 def _agrees(
@@ -52,7 +52,7 @@ def statistics_at_every_size(lab: Lab) -> Comparisons:
         "the statistics of 21 genomes", LENGTHS, lambda length: error(length, 21), "length N", 1e-7
     )
     for length in (100, 600):
-        sizes = [1, 2, 7, 8, 9, 15, 16, 17, 128, 129, 256, 1025, 5000]
+        sizes = [1, 2, 7, 8, 9, 15, 16, 17, 128, 129, 256, 1025, 9000]
         yield _agrees(
             f"the statistics of {length} sites",
             sizes,
@@ -116,12 +116,12 @@ def ranks_at_every_size(lab: Lab) -> Comparisons:
 def picks_at_every_size(lab: Lab) -> Comparisons:
     """Parents are picked with their chances, whatever the size of the population, of one member's
     share of the wheel, or of a tournament."""
-    sizes = np.array([256, 257, 2**16, 2**16 + 5000])
+    sizes = np.array([40, 41, 256, 257, 2**16, 2**16 + 5000])
     for selection in (gt.Proportional(), gt.Proportional(sampling="universal")):
         sampling = selection.sampling
 
         def share_of_last(size: int) -> Floats:
-            weights, heavy = np.ones((lab.repeats(max(40, 20_000 // size)), size)), size // 100
+            weights, heavy = np.ones((lab.repeats(max(40, 20_000 // size)), size)), -(-size // 100)
             weights[:, -heavy:] = (size - heavy) / heavy
             parents = weigh(lab, weights, selection=selection).parents
             return np.mean(parents[:, : size // 2] >= size - heavy, 1)
@@ -194,6 +194,7 @@ def masks_at_every_size(lab: Lab) -> Comparisons:
         (40, 1100, 0.5),
         (400, 600, 0.7),
         (400, 600, 1 - 2**-11),
+        (400, 1100, 1 - 2**-13),
     ]
     for size, length, bias in cases:
         parents, crossover = (
@@ -214,18 +215,16 @@ def masks_at_every_size(lab: Lab) -> Comparisons:
             - agree**2 * np.abs(relative[:, 1:] * relative[:, :-1]),
             (1, 2),
         )
-        sites = np.mean(
-            shown.sum(2, dtype=float) ** 2 / length**2
-            - (agree + (1 - agree) / length) * np.abs(shown[:, :, 0]),
-            1,
-        )
+        sites = shown.sum(2, dtype=float) ** 2 / length**2
+        sites -= (agree + (1 - agree) / length) * np.abs(shown[:, :, 0])
+        whole = (np.abs(shown.sum(2)) == length) - bias**length * np.abs(shown[:, :, 0])
         case = f"P {size}, N {length}, bias {bias:.4g}"
         yield gt.Comparison(
             f"excess likeness, {case}",
-            Estimate.from_runs(np.column_stack([matings, sites])),
+            Estimate.from_runs(np.column_stack([matings, sites.mean(1), whole.mean(1)])),
             0,
-            rivals={f"all matings share a mask at {case}": [both * (1 - agree**2), 0]},
-            x_label="between matings; between sites",
+            rivals={f"all matings share a mask at {case}": [both * (1 - agree**2), 0, 0]},
+            x_label="between matings; between sites; to one parent",
         )
 
 
@@ -233,7 +232,7 @@ def masks_at_every_size(lab: Lab) -> Comparisons:
 def columns_at_every_size(lab: Lab) -> Comparisons:
     """Paired bit-simulated crossover deals a site's only +1 to any child alike, even where sixteen
     random bits are too few to choose among them."""
-    sizes = np.array([40, 2**15 - 1, 2**15 + 1])
+    sizes = np.array([40, 2**15 - 1, 40_000])
 
     def place(size: int) -> Floats:
         start, changes = np.arange(size)[:, None] == np.zeros(64), {"selection": gt.NoSelection()}
@@ -254,7 +253,7 @@ def columns_at_every_size(lab: Lab) -> Comparisons:
 @claim(SIMULATOR, finding="beyond")
 def errors_at_every_batch(lab: Lab) -> Comparisons:
     """A perceptron's errors are binomial, whether counted in one word, in many, or by halving."""
-    batches, chance = np.array([64, 65, 1024, 1025, 10**6]), error_probabilities(21)[7]
+    batches, chance = np.array([64, 65, 1024, 1025, 3000, 10**6]), error_probabilities(21)[7]
 
     def moments(batch: int) -> Floats:
         students = np.full((lab.repeats(500), 40), 7.0)
