@@ -25,7 +25,7 @@ from gatheory.audit.variation import (
     with_remarks,
 )
 from gatheory.model.errors import GatheoryError
-from gatheory.model.operators import BitFlip, Flips, Mutation
+from gatheory.model.operators import BitFlip, Flips
 from gatheory.model.record import Count, Flag, Probability, Record, checked
 from gatheory.stats.significance import DEFAULT_ALPHA
 
@@ -35,7 +35,7 @@ Rate = float | Callable[[int], float]
 
 def mutation(
     mutate: Operator,
-    law: Mutation | Defined | Rate | None = None,
+    law: BitFlip | Flips | Defined | Rate | None = None,
     *,
     like: Operator | None = None,
     rate: Rate | None = None,
@@ -64,7 +64,7 @@ def mutation(
     if checked("redraw", redraw, Flag) and rate is None:
         raise GatheoryError("redraw needs a rate; give both as keywords, or both to BitFlip")
 
-    scheme = checked("law", law, Mutation | Defined | None)
+    scheme = checked("law", law, BitFlip | Flips | Defined | None)
     known = partial(_known_laws, inputs=inputs)
 
     def ask(stated: SiteLaw) -> Question:
@@ -90,7 +90,7 @@ def mutation(
     return with_remarks(report, mutate, inputs)
 
 
-def _of_record(scheme: Mutation, inputs: tuple[Parents, ...]) -> SiteLaw:
+def _of_record(scheme: BitFlip | Flips, inputs: tuple[Parents, ...]) -> SiteLaw:
     match scheme:
         case BitFlip():
             law = _at_rate(scheme.rate, scheme.probability, inputs, scheme.redraw)

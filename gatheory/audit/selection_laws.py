@@ -20,12 +20,13 @@ from gatheory.model.operators import (
     Proportional,
     RankBased,
     Ranking,
-    Selection,
     Tournament,
     Truncation,
 )
 from gatheory.model.record import Variant
 from gatheory.model.schedules import directional_beta
+
+Scheme = Boltzmann | Proportional | Tournament | Ranking | Truncation | NoSelection
 
 _REVERSED = " reversed: it favours the least fit"
 
@@ -66,10 +67,10 @@ class BestLaw(Law):
 class SelectionLaw(Law):
     """A selection scheme, perhaps in `reverse`, perhaps with a tenth of its picks `diverted`."""
 
-    scheme: Selection
+    scheme: Scheme
     minimise: bool
     reverse: bool = False
-    diverted: Selection | None = None
+    diverted: Scheme | None = None
 
     def __str__(self) -> str:
         if self.diverted:
@@ -187,13 +188,13 @@ class SelectionLaw(Law):
         )
 
 
-def diversion(case: Round, shares: Floats) -> Selection:
+def diversion(case: Round, shares: Floats) -> Scheme:
     """Return what makes a selection a little weaker, or a little stronger if it is weak already."""
     weak = shares[case.merit < np.median(case.merit)].sum() > 0.3
     return Truncation(0.5) if weak else NoSelection()
 
 
-def chances(scheme: Selection, merit: Floats) -> Floats:
+def chances(scheme: Scheme, merit: Floats) -> Floats:
     """Return the chance that one pick is each individual, where higher `merit` is better."""
     match scheme:
         case Proportional(shift=shift):

@@ -12,7 +12,7 @@ from gatheory.audit.populations import rounds
 from gatheory.audit.probe import Operator, Probe
 from gatheory.audit.report import Report
 from gatheory.audit.sampled_laws import checked_like
-from gatheory.audit.selection_laws import Best, BestLaw, SelectionLaw
+from gatheory.audit.selection_laws import Best, BestLaw, Scheme, SelectionLaw
 from gatheory.audit.trial import DEFAULT_SEED, Question, run_trials
 from gatheory.model.errors import GatheoryError
 from gatheory.model.operators import (
@@ -20,7 +20,6 @@ from gatheory.model.operators import (
     NoSelection,
     Proportional,
     Ranking,
-    Selection,
     Tournament,
     Truncation,
 )
@@ -33,7 +32,7 @@ LARGEST_TOURNAMENT = 200
 
 def selection(
     select: Operator,
-    law: Selection | Best | None = None,
+    law: Scheme | Best | None = None,
     *,
     like: Operator | None = None,
     minimise: bool = False,
@@ -47,7 +46,7 @@ def selection(
     law fits. A correct operator fails with probability at most `alpha`. `calls` is the number of
     calls per input; by default it grows until the verdict is conclusive.
     """
-    scheme = checked("law", law, Selection | Best | None)
+    scheme = checked("law", law, Scheme | Best | None)
     minimise = checked("minimise", minimise, Flag)
 
     def known(probe: Probe) -> list[Law]:
@@ -71,7 +70,7 @@ def selection(
     return replace(report, untried=[*report.untried, *untried])
 
 
-def _stated_law(scheme: Selection | Best, minimise: bool) -> Law:
+def _stated_law(scheme: Scheme | Best, minimise: bool) -> Law:
     match scheme:
         case Best():
             return BestLaw(minimise)
@@ -92,12 +91,12 @@ def _known_laws(probe: Probe, minimise: bool, reverse: bool = False) -> list[Law
     case = rounds(minimise)[0]
     shares = case.offspring(probe.results(case)).mean(0) / case.count
 
-    def distance(scheme: Selection) -> float:
+    def distance(scheme: Scheme) -> float:
         gaps = SelectionLaw(scheme, minimise, reverse).chances(case) - shares
         return np.abs(gaps[case.merit.argsort()].cumsum()).max()
 
     strength = minimize_scalar(lambda x: distance(Boltzmann(x)), bounds=(0, 10)).x
-    schemes: list[Selection] = [
+    schemes: list[Scheme] = [
         NoSelection(),
         *([Proportional()] if minimise == reverse else []),
         *(Tournament(size) for size in range(2, 11)),
