@@ -9,8 +9,7 @@ from gatheory.model import problems
 from gatheory.model.curves import Floats
 from gatheory.model.errors import GatheoryError
 from gatheory.model.experiment import Experiment
-from gatheory.sim import compiler
-from gatheory.sim.compiler import Program, Steps, perform
+from gatheory.sim.compiler import Program, Step, Steps, perform
 from gatheory.sim.generations import new_world, stream_key
 from gatheory.sim.layout import Parents, World
 from gatheory.sim.stages import evaluate, record, score, select
@@ -23,7 +22,7 @@ from gatheory.sim.vector.arrays import (
 )
 
 
-class Step(NamedTuple):
+class Selected(NamedTuple):
     """What selection made of each population. The first axis is the population."""
 
     cumulants: Floats  # k1 to k4 of the phenotypes
@@ -33,7 +32,7 @@ class Step(NamedTuple):
     parents: Indices  # one draw per genome
 
 
-def select_once(experiment: Experiment, phenotypes: Floats, beta: float, seed: int) -> Step:
+def select_once(experiment: Experiment, phenotypes: Floats, beta: float, seed: int) -> Selected:
     """Measure, weigh and sample each row of `phenotypes`, with the steps of a whole run.
 
     Boltzmann selection uses this fixed `beta`, as the thesis's laws of one step do.
@@ -58,11 +57,11 @@ def select_once(experiment: Experiment, phenotypes: Floats, beta: float, seed: i
     ]
     given, key = np.ascontiguousarray(phenotypes, float), stream_key(experiment, seed)
     Program(_Repeat(world, key, runs, given, steps, picked, seen, weights, parents)).run()
-    return Step(measured[:, :4], measured[:, 4], seen, weights, parents)
+    return Selected(measured[:, :4], measured[:, 4], seen, weights, parents)
 
 
 @dataclass(frozen=True)
-class _Repeat(compiler.Step):
+class _Repeat(Step):
     world: World
     key: Words
     runs: int

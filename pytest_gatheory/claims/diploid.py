@@ -14,6 +14,7 @@ from pytest_gatheory.claims.tools import (
     GAUSSIAN,
     POOL,
     Comparisons,
+    against_model,
     boltzmann_ga,
     breed,
     exactly,
@@ -21,7 +22,6 @@ from pytest_gatheory.claims.tools import (
     over,
     refined_run,
     side_by_side,
-    whole_run,
 )
 from pytest_gatheory.declarations import Ensemble, Lab, claim
 
@@ -104,7 +104,7 @@ def diploid_series(lab: Lab) -> Comparisons:
 def fig7_1_no_dominance(lab: Lab) -> Comparisons:
     """The theory follows a diploid GA without dominance."""
     rivals = {"haploid with the same P and strength": lab.predicted(_HAPLOID.but(generations=150))}
-    yield from whole_run(lab, PLAIN, rivals, k1=0.6, k2=0.5, q=0.4)
+    yield from against_model(lab, PLAIN, rivals, k1=0.6, k2=0.5, q=0.4)
 
 
 @claim("Rattray (1996), figure 7.1 and section 7.3.1", "equivalence")
@@ -127,7 +127,7 @@ def fig7_2_dominance_map(lab: Lab) -> Comparisons:
     rivals = {
         "no dominance": lab.predicted(LARGE.experiment.but(problem=gt.Diploid(155)), "refined")
     }
-    yield from whole_run(lab, LARGE, rivals, k1=0.3, mean_fitness=0.6, q=1.3, H=7.9, Q=4.5)
+    yield from against_model(lab, LARGE, rivals, k1=0.3, mean_fitness=0.6, q=1.3, H=7.9, Q=4.5)
     later = lab.simulated(LARGE)["Q"][40:]
     yield gt.Comparison("Q, sign", later, -0.03, gt.AtMost(), rivals={"Q is not negative": 0})
 
@@ -137,7 +137,7 @@ def fig7_2_small_population(lab: Lab) -> Comparisons:
     """At P = 50 the theory goes astray in the later stages, most of all in H, which ends about 4
     above its prediction."""
     rivals = {"no dominance": lab.predicted(_DOMINANT.but(problem=gt.Diploid(155)), "refined")}
-    yield from whole_run(lab, SMALL, rivals, k1=2.0, mean_fitness=2.5, q=3.3, H=43.4, Q=9.8)
+    yield from against_model(lab, SMALL, rivals, k1=2.0, mean_fitness=2.5, q=3.3, H=43.4, Q=9.8)
     excess = lab.simulated(SMALL)["H"].shifted(-lab.predicted(_DOMINANT)["H"].mean)
     yield gt.Comparison(
         "H minus the theory's", excess[190:], 4, gt.Factor(1.05), rivals={"agreement": 0}

@@ -13,6 +13,7 @@ from pytest_gatheory.claims.tools import (
     GAUSSIAN,
     POOL,
     Comparisons,
+    against_model,
     boltzmann_ga,
     exactly,
     gaussian_pool,
@@ -20,7 +21,6 @@ from pytest_gatheory.claims.tools import (
     refined_run,
     side_by_side,
     weigh,
-    whole_run,
 )
 from pytest_gatheory.declarations import Ensemble, Lab, claim
 
@@ -117,9 +117,9 @@ def noise_multiplies_finite_population_terms(lab: Lab) -> Comparisons:
 def fig5_1_noisy_onemax(lab: Lab) -> Comparisons:
     """The theory follows one-max with noise of variance 0, 6 and 12 times κ₂."""
     rivals = {"noise has no effect": lab.predicted(_GA)}
-    yield from whole_run(lab, CLEAN, {}, "no noise", k1=0.2, k2=0.3, q=0.2)
-    yield from whole_run(lab, MEDIUM, rivals, "σ² = 6 κ₂", k1=0.7, k2=0.9, q=0.9)
-    yield from whole_run(lab, HEAVY, rivals, "σ² = 12 κ₂", k1=2.1, k2=2.3, q=2.2)
+    yield from against_model(lab, CLEAN, {}, "no noise", k1=0.2, k2=0.3, q=0.2)
+    yield from against_model(lab, MEDIUM, rivals, "σ² = 6 κ₂", k1=0.7, k2=0.9, q=0.9)
+    yield from against_model(lab, HEAVY, rivals, "σ² = 12 κ₂", k1=2.1, k2=2.3, q=2.2)
 
 
 @claim("Rattray (1996), (5.7)", "approximation")

@@ -7,11 +7,11 @@ from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import (
     BOTH,
     Comparisons,
+    against_model,
     boltzmann_ga,
     infinite_population,
     ratio,
     refined_run,
-    whole_run,
 )
 from pytest_gatheory.declarations import Ensemble, Lab, claim
 
@@ -25,7 +25,7 @@ LARGE = Ensemble("fig4_3_P100", _GA, runs=10_000, floor=400)
 @claim("Rattray (1996), figure 4.3", "approximation")
 def fig4_3_onemax(lab: Lab) -> Comparisons:
     """The theory follows one-max at P = 50 and 100, with small systematic errors at 50."""
-    yield from whole_run(
+    yield from against_model(
         lab,
         SMALL,
         infinite_population(lab, SMALL),
@@ -35,7 +35,7 @@ def fig4_3_onemax(lab: Lab) -> Comparisons:
         q=4.1,
         best=4.5,
     )
-    yield from whole_run(
+    yield from against_model(
         lab,
         LARGE,
         infinite_population(lab, LARGE),

@@ -10,11 +10,11 @@ from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import (
     BOTH,
     Comparisons,
+    against_model,
     boltzmann_ga,
     densities,
     infinite_population,
     refined_run,
-    whole_run,
 )
 from pytest_gatheory.declarations import Ensemble, Lab, claim
 
@@ -86,20 +86,22 @@ def fig4_2_phenotype_densities(lab: Lab) -> Comparisons:
     """Under directional selection the phenotypes move up and narrow as predicted. Each run has its
     own weights and optimum, so its histogram is centred on its own mean before averaging."""
     yield from densities(lab, SPREADING, {0: 1.3, 20: 2.9, 40: 2.2, 70: 3.3, 120: 15.4})
-    yield from whole_run(lab, SPREADING, infinite_population(lab, SPREADING), k1=1.2)
+    yield from against_model(lab, SPREADING, infinite_population(lab, SPREADING), k1=1.2)
 
 
 @claim("Rattray (1996), figure 4.5", "approximation")
 def fig4_5_low_mutation(lab: Lab) -> Comparisons:
     """At mutation rate 0.001 the theory follows the paramagnet."""
-    yield from whole_run(lab, LOW, infinite_population(lab, LOW), k1=1.1, k2=1.6, q=2.5, best=2.0)
+    yield from against_model(
+        lab, LOW, infinite_population(lab, LOW), k1=1.1, k2=1.6, q=2.5, best=2.0
+    )
 
 
 @claim("Rattray (1996), figure 4.6", "breakdown", "breaks down")
 def fig4_6_high_mutation(lab: Lab) -> Comparisons:
     """At mutation rate 0.005 the theory breaks down: its q ends about 0.055 too low, some 8% of
     the range."""
-    yield from whole_run(lab, HIGH, infinite_population(lab, HIGH), k1=2.9, k2=2.3, q=8.1)
+    yield from against_model(lab, HIGH, infinite_population(lab, HIGH), k1=2.9, k2=2.3, q=8.1)
     excess = lab.simulated(HIGH)["q"].shifted(-lab.predicted(HIGH.experiment)["q"].mean)
     yield gt.Comparison(
         "q minus the theory's", excess[140:], 0.055, gt.Factor(1.02), rivals={"agreement": 0}

@@ -12,12 +12,12 @@ from gatheory.theory.selection import select_infinite
 from pytest_gatheory.claims.tools import (
     BOTH,
     Comparisons,
+    against_model,
     boltzmann_ga,
     exactly,
     over,
     side_by_side,
     weigh,
-    whole_run,
 )
 from pytest_gatheory.declarations import Ensemble, Lab, claim
 
@@ -110,15 +110,15 @@ def fig5_3_learning(lab: Lab) -> Comparisons:
     """The theory follows the overlap's mean and variance for an infinite batch and for λ = 0.65
     and 0.39."""
     rivals = {"infinite batch": lab.predicted(_GA)}
-    yield from whole_run(lab, INFINITE_BATCH, {}, "infinite batch", k1=0.3, k2=0.4, q=0.4)
-    yield from whole_run(lab, LARGE_BATCH, rivals, "λ = 0.65", k1=1.0, k2=1.0, q=1.0)
-    yield from whole_run(lab, SMALL_BATCH, rivals, "λ = 0.39", k1=1.9, k2=1.9, q=1.9)
+    yield from against_model(lab, INFINITE_BATCH, {}, "infinite batch", k1=0.3, k2=0.4, q=0.4)
+    yield from against_model(lab, LARGE_BATCH, rivals, "λ = 0.65", k1=1.0, k2=1.0, q=1.0)
+    yield from against_model(lab, SMALL_BATCH, rivals, "λ = 0.39", k1=1.9, k2=1.9, q=1.9)
 
 
 @claim("Rattray (1996), figure 5.4", "approximation")
 def fig5_4_best_overlap(lab: Lab) -> Comparisons:
     """The theory follows the best overlap in the same runs."""
     rivals = {"infinite batch": lab.predicted(_GA)}
-    yield from whole_run(lab, INFINITE_BATCH, {}, "infinite batch", best=0.5)
-    yield from whole_run(lab, LARGE_BATCH, rivals, "λ = 0.65", best=1.4)
-    yield from whole_run(lab, SMALL_BATCH, rivals, "λ = 0.39", best=2.5)
+    yield from against_model(lab, INFINITE_BATCH, {}, "infinite batch", best=0.5)
+    yield from against_model(lab, LARGE_BATCH, rivals, "λ = 0.65", best=1.4)
+    yield from against_model(lab, SMALL_BATCH, rivals, "λ = 0.39", best=2.5)

@@ -18,6 +18,7 @@ from pytest_gatheory.claims.tools import (
     INFINITE,
     POOL,
     Comparisons,
+    against_model,
     breed,
     exactly,
     gaussian_pool,
@@ -26,7 +27,6 @@ from pytest_gatheory.claims.tools import (
     refined_run,
     side_by_side,
     weigh,
-    whole_run,
 )
 from pytest_gatheory.declarations import Ensemble, Lab, claim
 
@@ -182,9 +182,9 @@ def whole_runs_by_rank(lab: Lab) -> Comparisons:
     rivals = {
         "Boltzmann selection at strength 0.3": lab.predicted(_GA.but(selection=gt.Boltzmann(0.3)))
     }
-    yield from whole_run(lab, TOURNAMENT, rivals, "tournament", k1=4.0, k2=3.0, q=4.6)
-    yield from whole_run(lab, RANKING, rivals, "ranking", k1=3.3, k2=4.2, q=5.5)
-    yield from whole_run(lab, TRUNCATION, rivals, "truncation", k1=3.9, k2=0.8, q=1.6)
+    yield from against_model(lab, TOURNAMENT, rivals, "tournament", k1=4.0, k2=3.0, q=4.6)
+    yield from against_model(lab, RANKING, rivals, "ranking", k1=3.3, k2=4.2, q=5.5)
+    yield from against_model(lab, TRUNCATION, rivals, "truncation", k1=3.9, k2=0.8, q=1.6)
 
 
 @claim(REFINED, "approximation", "beyond")

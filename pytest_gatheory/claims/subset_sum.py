@@ -14,6 +14,7 @@ from pytest_gatheory.claims.tools import (
     INFINITE,
     POOL,
     Comparisons,
+    against_model,
     boltzmann_ga,
     densities,
     exactly,
@@ -21,7 +22,6 @@ from pytest_gatheory.claims.tools import (
     infinite_population,
     over,
     side_by_side,
-    whole_run,
 )
 from pytest_gatheory.declarations import Ensemble, Lab, claim
 
@@ -114,7 +114,7 @@ def fig4_7_phenotype_densities(lab: Lab) -> Comparisons:
 def fig4_8_subset_sum(lab: Lab) -> Comparisons:
     """The theory follows the subset sum problem, with q a little low late in the run."""
     rivals = infinite_population(lab, CONVERGING)
-    yield from whole_run(lab, CONVERGING, rivals, k1=0.2, k2=1.4, q=1.7, best=1.6)
+    yield from against_model(lab, CONVERGING, rivals, k1=0.2, k2=1.4, q=1.7, best=1.6)
 
 
 def _with_effective_population(lab: Lab, generations: slice) -> Floats:

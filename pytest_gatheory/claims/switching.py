@@ -8,7 +8,7 @@ from gatheory.theory.ansatz import Ansatz
 from gatheory.theory.bit_simulated import select_sites
 from gatheory.theory.sites import genotypes_of, sites_of
 from pytest_gatheory.claims import REFINED
-from pytest_gatheory.claims.tools import BOTH, Comparisons, boltzmann_ga, refined_run, whole_run
+from pytest_gatheory.claims.tools import BOTH, Comparisons, against_model, boltzmann_ga, refined_run
 from pytest_gatheory.declarations import Ensemble, Lab, claim
 
 _LENGTH, _FLIP = 155, 70
@@ -42,7 +42,7 @@ def _forgetful(theory: gt.Curves) -> gt.Curves:
 def fig7_3_switching(lab: Lab) -> Comparisons:
     """When 30 weights flip at generation 70, four constraints follow K₁, O, q and Q."""
     rivals = {"forgetting O and Q": _forgetful(lab.predicted(_GA))}
-    yield from whole_run(lab, SWITCHING, rivals, k1=2.1, O=2.6, q=2.1, Q=2.2)
+    yield from against_model(lab, SWITCHING, rivals, k1=2.1, O=2.6, q=2.1, Q=2.2)
 
 
 @claim(REFINED, "approximation", "beyond")

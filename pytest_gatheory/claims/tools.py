@@ -11,7 +11,7 @@ import gatheory as gt
 from gatheory.model.curves import Estimate, Floats
 from gatheory.model.operators import Crossover
 from gatheory.model.problems import Problem
-from gatheory.sim.one_step import Step, select_once
+from gatheory.sim.one_step import Selected, select_once
 from gatheory.sim.runs import Runs, run_block
 from gatheory.theory import cumulants, density
 from gatheory.theory.prediction import Model
@@ -57,7 +57,7 @@ def infinite_population(lab: Lab, ensemble: Ensemble) -> dict[str, gt.Curves]:
     return {INFINITE: gt.Curves({name: curves[name] for name in curves if name != "best"})}
 
 
-def whole_run(
+def against_model(
     lab: Lab,
     ensemble: Ensemble,
     rivals: Mapping[str, gt.Curves],
@@ -76,7 +76,7 @@ def whole_run(
 def refined_run(lab: Lab, ensemble: Ensemble, case: str = "", **gaps: float) -> Comparisons:
     """Hold the refined model against a simulation, with the thesis model as its rival."""
     rivals = {"thesis model": lab.predicted(ensemble.experiment)}
-    return whole_run(lab, ensemble, rivals, case, "refined", **gaps)
+    return against_model(lab, ensemble, rivals, case, "refined", **gaps)
 
 
 def densities(lab: Lab, ensemble: Ensemble, gaps: Mapping[int, float]) -> Comparisons:
@@ -148,14 +148,14 @@ def step_of(population: int, **changes: Any) -> gt.Experiment:
     return drift.but(**changes)
 
 
-def weigh(lab: Lab, phenotypes: Floats, beta: float = 0, **changes: Any) -> Step:
+def weigh(lab: Lab, phenotypes: Floats, beta: float = 0, **changes: Any) -> Selected:
     """Put each row of phenotypes through the simulator's selection."""
     genomes_each = 2 if isinstance(changes.get("problem"), gt.Diploid) else 1
     experiment = step_of(phenotypes.shape[1] // genomes_each, **changes)
     return select_once(experiment, phenotypes, beta, lab.next_seed())
 
 
-def pool(phenotypes: Floats, step: Step) -> Floats:
+def pool(phenotypes: Floats, step: Selected) -> Floats:
     """Return K1 to K4 after selection and the sum of p^2, as statistics by runs."""
     after = cumulants.of_distribution(phenotypes, step.probabilities)
     return np.vstack([after, np.sum(step.probabilities**2, 1)])
