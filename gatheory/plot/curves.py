@@ -14,23 +14,12 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from gatheory.model.curves import Curves, Estimate
 from gatheory.model.errors import GatheoryError
 from gatheory.plot.files import NotebookFigure
+from gatheory.plot.style import COLOURS, SAMPLED, add_legend, draw_points, label_of
 
 if TYPE_CHECKING:
     from gatheory.sim.hits import Hits
 
-# Okabe and Ito's colours, each with a marker of its own so that grey print works too.
-_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 _SYMBOLS = "os^Dv<>p"
-_MARKERS = 26
-_LABELS = {
-    "k1": "mean κ₁",
-    "k2": "variance κ₂",
-    "k3": "third cumulant κ₃",
-    "k4": "fourth cumulant κ₄",
-    "q": "correlation q",
-    "best": "best member",
-    "mean_fitness": "mean fitness",
-}
 _X_LABELS = {"density": "phenotype", "allele": "weight", "square": "weight"}
 
 _Result = TypeVar("_Result")
@@ -51,7 +40,7 @@ def plot_curves(
     if not names:
         raise GatheoryError("there is nothing to plot: give curves that have a statistic in common")
     labels = dict.fromkeys(label for label, _ in results)
-    styles = dict(zip(labels, zip(cycle(_COLOURS), cycle(_SYMBOLS)), strict=False))
+    styles = dict(zip(labels, zip(cycle(COLOURS), cycle(_SYMBOLS)), strict=False))
     pair = len(given) == len(results) == 2 and len(labels) == 1
     columns = 2 if len(names) in (2, 4) else min(3, len(names))
     rows = -(-len(names) // columns)
@@ -68,7 +57,7 @@ def plot_curves(
             upper = lower = figure.add_subplot(grid[cell])
         for (label, _), estimate in zip(results, estimates, strict=True):
             _draw(upper, estimate, *styles[label])
-        upper.set_ylabel(_LABELS.get(name, name), parse_math=False)
+        upper.set_ylabel(label_of(name), parse_math=False)
         lower.set_xlabel(_X_LABELS.get(name.partition("_")[0], "generation"))
         if all(x.is_integer() for x in estimates[0].axis):
             lower.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
@@ -87,7 +76,7 @@ def plot_hits(hits: "Hits | Mapping[Any, Hits]") -> Figure:
 
     figure, keys = NotebookFigure(figsize=(6.4, 4.2), layout="constrained"), {}
     axes = figure.add_subplot(xlabel="evaluations", ylabel="runs that have reached the target")
-    for (label, each), colour in zip(_labelled(hits, Hits).items(), cycle(_COLOURS)):
+    for (label, each), colour in zip(_labelled(hits, Hits).items(), cycle(COLOURS)):
         experiment, runs = each.experiment, len(each.evaluations)
         times, counts = np.unique(
             each.evaluations[np.isfinite(each.evaluations)], return_counts=True
@@ -122,12 +111,7 @@ def _draw(axes: Axes, curve: Estimate, colour: str, symbol: str) -> None:
             edges = curve.mean - curve.bound, curve.mean + curve.bound
             axes.fill_between(curve.axis, *edges, color=colour, alpha=0.2, lw=0)
         return
-    # The markers are thinned out, but the line hides no excursion.
-    axes.plot(curve.axis, curve.mean, color=colour, lw=0.5)
-    shown = curve[:: max(1, round(len(curve.axis) / _MARKERS))]
-    axes.errorbar(
-        shown.axis, shown.mean, shown.se, fmt=symbol, ms=3.5, mfc="white", c=colour, lw=0.8
-    )
+    draw_points(axes, curve.axis, curve.mean, curve.se, colour, symbol)
 
 
 def _draw_residuals(upper: Axes, lower: Axes, first: Estimate, second: Estimate) -> None:
@@ -135,21 +119,19 @@ def _draw_residuals(upper: Axes, lower: Axes, first: Estimate, second: Estimate)
     upper.tick_params(labelbottom=False)
     lower.set_ylabel("residual")
     for curve in (first, second):
-        _draw(lower, curve.shifted(-second.mean), _COLOURS[0], _SYMBOLS[0])
+        _draw(lower, curve.shifted(-second.mean), COLOURS[0], _SYMBOLS[0])
 
 
 def _keys(styles: dict[str, tuple[str, str]], curves: list[Estimate]) -> dict[str, Any]:
     """Return a legend entry for each label, and for each kind of mark in use."""
-    sampled, ink = any(curve.runs for curve in curves), "0.3" if any(styles) else _COLOURS[0]
+    sampled, ink = any(curve.runs for curve in curves), "0.3" if any(styles) else COLOURS[0]
     keys: dict[str, Any] = {
         label: Line2D([], [], color=colour, marker=symbol * sampled, ms=4, mfc="white")
         for label, (colour, symbol) in styles.items()
         if label
     }
     if sampled:
-        keys["simulation ± standard error"] = Line2D(
-            [], [], c=ink, lw=0.5, marker="o", ms=4, mfc="w"
-        )
+        keys[SAMPLED] = Line2D([], [], c=ink, lw=0.5, marker="o", ms=4, mfc="w")
     if not all(curve.runs for curve in curves):
         keys["theory"] = Line2D([], [], color=ink, lw=1.5)
     if any(curve.bound is not None for curve in curves):
@@ -159,8 +141,4 @@ def _keys(styles: dict[str, tuple[str, str]], curves: list[Estimate]) -> dict[st
 
 def _add_legend(figure: Figure, keys: dict[str, Any]) -> None:
     columns = int(figure.get_figwidth() // 2.6)
-    legend = figure.legend(
-        keys.values(), [""] * len(keys), loc="outside upper center", ncols=columns, frameon=False
-    )
-    for text, label in zip(legend.get_texts(), keys, strict=True):
-        text.set(text=label, parse_math=False)  # A label is text, even with a $ or a leading _.
+    add_legend(figure, keys, loc="outside upper center", ncols=columns)
