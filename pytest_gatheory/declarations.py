@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -13,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 import gatheory as gt
 from gatheory.model.errors import GatheoryError
 from gatheory.model.record import Size, checked
+from gatheory.plot.charts import Chart
 from gatheory.stats.comparison import Judgeable, judge
 from gatheory.stats.verdict import Verdict
 from pytest_gatheory.settings import Settings
@@ -21,9 +22,20 @@ if TYPE_CHECKING:
     from gatheory.sim.observers import Observer
     from gatheory.theory.prediction import Model
 
-Kind = Literal["exact law", "approximation", "breakdown", "equivalence", "identity", "regression"]
-# What a pass says about the thesis. "beyond" marks results that are not the thesis's.
-Finding = Literal["reproduced", "breaks down", "differs", "beyond", "unchanged"]
+# What a claim asks. docs/verdicts.md describes each, and the word that it can earn.
+Kind = Literal[
+    "exact law",
+    "identity",
+    "approximation",
+    "equivalence",
+    "qualitative",
+    "breakdown",
+    "contradiction",
+    "correction",
+    "extension",
+    "self-test",
+    "regression",
+]
 
 _blas = cache(ThreadpoolController)
 
@@ -100,21 +112,50 @@ def _predict_once(experiment: gt.Experiment, model: "Model") -> gt.Curves:
     return gt.predict(experiment, model)
 
 
+@dataclass(frozen=True)
+class Figure:
+    """A figure of the report: its panels, from any lab, and what its caption says.
+
+    `number` is the thesis's and `in_paper` the companion paper's. Without one, it is our own.
+    """
+
+    name: str
+    caption: str
+    charts: Callable[[Lab], Iterable[Chart]]
+    number: str = ""
+    in_paper: int = 0
+
+
+def figure(number: str = "", in_paper: int = 0) -> Callable[[Callable[[Lab], Any]], Figure]:
+    """Make a figure from a function that yields charts. Its docstring is the caption."""
+    return lambda charts: Figure(charts.__name__, _text_of(charts), charts, number, in_paper)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Claim:
-    """A statement, and the comparisons that put it to the test."""
+    """A statement, and the comparisons that put it to the test.
+
+    A shipped claim states what the thesis says, and `found` adds what the comparisons show
+    besides. `headline` puts one of the five main claims in a plain sentence.
+    """
 
     name: str
     statement: str
     source: str
     compare: Callable[[Lab], Iterable[Judgeable]]
     kind: Kind = "exact law"
-    finding: Finding = "reproduced"
+    figure: Figure | None = None
+    found: str = ""
+    headline: str = ""
 
-    def judge(self, lab: Lab, alpha: float) -> Verdict:
-        """Run the comparisons, and judge them together at false-alarm probability `alpha`."""
+    def comparisons(self, lab: Lab) -> list[Judgeable]:
+        """Simulate and calculate all that is to be compared."""
         with _blas().limit(limits=1):  # The matrices are small, and other workers need the cores.
-            verdict = judge(self.compare(lab), alpha)
+            return list(self.compare(lab))
+
+    def judge(self, comparisons: list[Judgeable], alpha: float) -> Verdict:
+        """Judge the comparisons together, at false-alarm probability `alpha`."""
+        verdict = judge(comparisons, alpha)
         if not verdict.rivals and self.kind != "regression":
             raise GatheoryError(
                 f"claim {self.name} names no rival: give a Comparison rivals={{name: curve}}, a "
@@ -124,19 +165,18 @@ class Claim:
 
 
 def claim(
-    source: str, kind: Kind = "exact law", finding: Finding = "reproduced"
+    source: str, kind: Kind = "exact law", **details: Any
 ) -> Callable[[Callable[[Lab], Iterable[Judgeable]]], Claim]:
     """Make a claim from a function that yields comparisons. Its docstring is the statement."""
 
     def declare(compare: Callable[[Lab], Iterable[Judgeable]]) -> Claim:
-        statement = " ".join((inspect.getdoc(compare) or "").split())
+        name, statement = compare.__name__, _text_of(compare)
         return Claim(
-            name=compare.__name__,
-            statement=statement,
-            source=source,
-            compare=compare,
-            kind=kind,
-            finding=finding,
+            name=name, statement=statement, source=source, compare=compare, kind=kind, **details
         )
 
     return declare
+
+
+def _text_of(function: Callable[..., Any]) -> str:
+    return " ".join((inspect.getdoc(function) or "").split())

@@ -74,7 +74,6 @@ class CurveRegression:
             source=f"{path.parent.name}/{path.name}",
             compare=lambda lab: self._compare(lab, samples, path, level),
             kind="regression",
-            finding="unchanged",
         )
         result = evaluate(self._item, claim, level)
         if result.verdict is not None:

@@ -20,6 +20,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "gatheory: a statistical test of gatheory's")
+    config.addinivalue_line("markers", "gatheory_headline: one of the thesis's five main claims")
     config.stash[SETTINGS] = read_settings(config)
     config.pluginmanager.register(Recorder(config.stash[SETTINGS]))
     named = [arg for arg in config.args if arg.startswith(PREFIX)]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 RESULTS = pytest.StashKey[list[dict[str, Any]]]()
 
 _CUT_SHORT = "no report was written: the run was cut short"
+_FEW = 5  # So many results are all listed, even without -v.
 
 
 @dataclass
@@ -139,30 +140,33 @@ class Recorder:
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self.results or self.closing_lines:
-            terminalreporter.section("gatheory")
-            for line in [*(self._table() if self.results else []), *self.closing_lines]:
+            settings, verbose = self.settings, terminalreporter.verbosity > 0
+            run = f"seed {settings.seed}, profile {settings.profile}, alpha {settings.alpha}"
+            terminalreporter.section(f"gatheory: {run}")
+            for line in [*_table(self.results, verbose), *self.closing_lines]:
                 terminalreporter.line(line)
 
-    def _table(self) -> list[str]:
-        results, settings = self.results, self.settings
-        rows, notes, unchanged = [["claim", "verdict", "gap", "band", "runs"]], [], 0
-        for result in results:
-            if result.outcome == "unchanged" and result.id.startswith(PREFIX):
-                unchanged += 1
-                continue
-            panel = result.headline
-            figures = [panel.gap_text, panel.band, str(panel.runs or "-")] if panel else ["-"] * 3
-            outcome = result.outcome if result.passed else result.outcome.upper()
-            rows.append([result.id.removeprefix(PREFIX), outcome, *figures])
-            if result.note:
-                notes.append(f"{result.id}: {result.note}")
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        lines.append("a gap includes sampling error, which is allowed for on top of the band")
-        if unchanged:
-            notes.append(f"{unchanged} regression tests match their references")
-        closing = f"seed {settings.seed}, profile {settings.profile}, alpha {settings.alpha}"
-        return [*(lines if len(rows) > 1 else []), *notes, closing]
+
+def _table(results: list["Result"], verbose: bool) -> list[str]:
+    """List what needs attention and the headline claims, or everything; then count the words."""
+    if not results:
+        return []
+    from pytest_gatheory.results import count_words
+
+    everything = verbose or len(results) <= _FEW
+    shown = [
+        x for x in results if everything or x.headline or not x.passed or x.outcome == "updated"
+    ]
+    names = [x.id.removeprefix(PREFIX) for x in shown]
+    words = [x.outcome if x.passed else x.outcome.upper() for x in shown]
+    name_width, word_width = (max(map(len, column), default=0) for column in (names, words))
+    rows = [
+        f"{name:{name_width}}  {word:{word_width}}  {result.evidence}".rstrip()
+        for name, word, result in zip(names, words, shown, strict=True)
+    ]
+    notes = [f"{x.id}: {x.note}" for x in shown if x.note]
+    counts = ", ".join(f"{count} {word}" for word, count in count_words(results).items())
+    return [*rows, *notes, counts + (" (-v lists all)" if len(shown) < len(results) else "")]
 
 
 def _selection(config: pytest.Config) -> list[str]:

@@ -46,7 +46,6 @@ def regression_claims(ensemble: Ensemble) -> Iterator[Claim]:
             source=f"reference_data/{reference_path(ensemble, what).name}",
             compare=compare,
             kind="regression",
-            finding="unchanged",
         )
 
 
@@ -123,7 +122,8 @@ class _Settled:
 def _simulation(ensemble: Ensemble, lab: Lab) -> Iterator[Judgeable]:
     path, runs = reference_path(ensemble, "simulation"), ensemble.reference_runs
     make = partial(simulate_once, ensemble, runs, REFERENCE_SEED, lab.settings.workers)
-    stored = _shipped(lab, ensemble, path, make, runs=runs, observers=repr(ensemble.observers))
+    _update(lab, path, make, observers=repr(ensemble.observers))
+    stored = stored_simulation(ensemble, lab)
     count, seed = ensemble.runs_in(lab.settings.profile), lab.settings.seed
     again = cache(
         partial(gt.run, ensemble.experiment, count, seed=seed, observe=ensemble.observers)
@@ -134,26 +134,37 @@ def _simulation(ensemble: Ensemble, lab: Lab) -> Iterator[Judgeable]:
 def _prediction(ensemble: Ensemble, model: "Model", lab: Lab) -> Iterator[Comparison]:
     path, make = reference_path(ensemble, model), partial(lab.predicted, ensemble.experiment, model)
     lab.experiments[ensemble.name] = ensemble.experiment
-    stored = _shipped(lab, ensemble, path, make, model=model)
+    _update(lab, path, make, model=model)
+    stored = _read(lab, ensemble, path, model=model)
     return _against(make(), stored, path)
 
 
-def _shipped(
-    lab: Lab, ensemble: Ensemble, path: Path, make: Callable[[], gt.Curves], **made_for: Any
-) -> gt.Curves:
-    """Read a shipped reference, first rewriting it if asked to in this project's own checkout."""
+def stored_simulation(ensemble: Ensemble, lab: Lab) -> gt.Curves:
+    """Return the shipped reference for an ensemble's simulation."""
+    path = reference_path(ensemble, "simulation")
+    return _read(lab, ensemble, path, observers=repr(ensemble.observers))
+
+
+def _in_checkout(lab: Lab) -> bool:
     root = lab.settings.root
-    in_checkout = root is not None and root.resolve() == REFERENCES.parent != _PACKAGE
-    if lab.settings.update and in_checkout:
+    return root is not None and root.resolve() == REFERENCES.parent != _PACKAGE
+
+
+def _update(lab: Lab, path: Path, make: Callable[[], gt.Curves], **made_for: Any) -> None:
+    """Rewrite a shipped reference, if asked to in this project's own checkout."""
+    if lab.settings.update and _in_checkout(lab):
         curves = make()
         lab.update_note = distance_from_old(
             path, lambda: _against(curves, read_reference(path), path), lab.settings.alpha
         )
         write_reference(path, gt.Curves(curves, {**curves.provenance, **made_for}))
+
+
+def _read(lab: Lab, ensemble: Ensemble, path: Path, **made_for: Any) -> gt.Curves:
     try:
         return read_reference(path, experiment=ensemble.experiment.to_json(), **made_for)
     except GatheoryError as error:
         remedy = "restore it from git, or, if the experiment has changed, use --gatheory-update"
         raise GatheoryError(
-            f"{error}; {remedy if in_checkout else 'reinstall pytest-gatheory'}"
+            f"{error}; {remedy if _in_checkout(lab) else 'reinstall pytest-gatheory'}"
         ) from None

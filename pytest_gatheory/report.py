@@ -5,29 +5,26 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from importlib.metadata import version
+from typing import Any
 
 import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gatheory import __version__
-from gatheory.plot.files import render
-from gatheory.plot.verdicts import plot_verdict
-from pytest_gatheory.claims import REFINED
-from pytest_gatheory.results import Result
+from pytest_gatheory import results as wording
+from pytest_gatheory.results import Plate, Result
 from pytest_gatheory.settings import PREFIX, Settings
 
-_HEADINGS = {
-    "failed": "Failed",
-    "reproduced": "Reproduced",
-    "breaks down": "Breaks down as the thesis says",
-    "differs": "Differs from the thesis",
-    "beyond": "This project's own results",
-    "holds": "Your own claims",
-    "updated": "Updated references",
-    "unchanged": "Unchanged from stored references",
-}
-_ALWAYS_LISTED = ("failed", "reproduced", "breaks down", "differs")
+
+@dataclass(frozen=True)
+class _Entry:
+    """A result on the page. `picture` is the path of its diagnostics, if they were drawn."""
+
+    result: Result
+    anchor: str
+    picture: str
 
 
 def draw_report(
@@ -45,32 +42,18 @@ def draw_report(
     }
     entries = []
     for result, anchor in zip(results, _anchors(results), strict=True):
-        figure = ""
-        routine = result.outcome == "unchanged" and result.id.startswith(PREFIX)
-        if result.verdict is not None and not routine:
-            figure, label = f"figures/{anchor}.svg", _line_label(result)
-            yield figure, render(plot_verdict(result.verdict, label), "svg")
-        group = result.finding if result.passed else "failed"
-        entries.append(
-            {
-                "result": result,
-                "anchor": anchor,
-                "figure": figure,
-                "group": group,
-                "routine": routine,
-            }
-        )
-    records = [
-        {"outcome": result.outcome, "figure": entry["figure"], **msgspec.structs.asdict(result)}
-        for result, entry in zip(results, entries, strict=True)
-    ]
-    yield "results.json", msgspec.json.encode({**run, "results": records})
-    groups = [
-        (key.replace(" ", "-"), heading, members)
-        for key, heading in _HEADINGS.items()
-        if (members := [entry for entry in entries if entry["group"] == key])
-        or key in _ALWAYS_LISTED
-    ]
+        svg = result.diagnostics if result.shipped else _users_diagnostics(result)
+        entries.append(_Entry(result, anchor, f"figures/{anchor}.svg" if svg else ""))
+        if svg:
+            yield entries[-1].picture, svg.encode()
+    by_name = {result.plate.name: result.plate for result in results if result.plate}
+    plates = sorted(by_name.values(), key=lambda plate: (plate.number, plate.name))
+    figures = [_figure_record(plate) for plate in plates]
+    for plate, record in zip(plates, figures, strict=True):
+        yield record["figure"], plate.svg.encode()
+        yield record["data"], plate.csv.encode()
+    records = [_result_record(entry) for entry in entries]
+    yield "results.json", msgspec.json.encode({**run, "figures": figures, "results": records})
     pages = Environment(
         loader=PackageLoader("pytest_gatheory", "."),
         autoescape=True,
@@ -78,13 +61,36 @@ def draw_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    yield "index.html", pages.get_template("report.html.jinja").render(run, groups=groups).encode()
+    page = pages.get_template("report.html.jinja")
+    yield "index.html", page.render(run, entries=entries, plates=plates, wording=wording).encode()
 
 
-def _line_label(result: Result) -> str:
-    if result.source == REFINED:
-        return "refined model"
-    return {"regression": "reference", "equivalence": "the GA to match"}.get(result.kind, "theory")
+def _users_diagnostics(result: Result) -> str:
+    """Draw now, since within a user's test their fixtures and patches would be in the way."""
+    if result.verdict is None:
+        return ""
+    from pytest_gatheory.pictures import diagnostics
+
+    return diagnostics(result)
+
+
+def _figure_record(plate: Plate) -> dict[str, Any]:
+    return {
+        "name": plate.name,
+        "number": plate.number,
+        "in_paper": plate.in_paper or None,
+        "caption": plate.caption,
+        "figure": f"figures/{plate.name}.svg",
+        "data": f"figures/{plate.name}.csv",
+    }
+
+
+def _result_record(entry: _Entry) -> dict[str, Any]:
+    result = entry.result
+    record = {"outcome": result.outcome, "evidence": result.evidence, "figure": entry.picture}
+    record |= msgspec.structs.asdict(result)
+    del record["diagnostics"]
+    return record | {"plate": result.plate and result.plate.name}
 
 
 def _anchors(results: list[Result]) -> list[str]:
@@ -92,7 +98,7 @@ def _anchors(results: list[Result]) -> list[str]:
     anchors, seen = [], Counter[str]()
     for result in results:
         name = re.sub(r"[^A-Za-z0-9_]+", "-", result.id.removeprefix(PREFIX)).strip("-")[-100:]
-        if not result.id.startswith(PREFIX):
+        if not result.shipped:
             name += f"-{zlib.crc32(result.id.encode()):08x}"
         seen[name] += 1
         anchors.append(name if seen[name] == 1 else f"{name}-{seen[name]}")

@@ -11,7 +11,7 @@ _SIGNATURES = {
     "index.html": re.compile(rb"<title>gatheory report</title>"),
     "results.json": re.compile(rb'"versions":\s*\{[^}]*"pytest-gatheory"'),
 }
-_FIGURE = re.compile(rb'"figure":\s*"(figures/[\w-]+\.svg)"')
+_FIGURE = re.compile(rb'"(?:figure|data)":\s*"(figures/[\w-]+\.(?:svg|csv))"')
 
 
 def require_ours(folder: Path) -> None:

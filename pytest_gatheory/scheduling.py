@@ -1,16 +1,21 @@
 """Under xdist, keep claims that share a simulation on one worker, so that it runs once."""
 
+import re
 from itertools import takewhile
 from typing import Any
 
 from xdist.scheduler import LoadScheduling
 
+from pytest_gatheory.claims import SHARED
 from pytest_gatheory.settings import PREFIX
 
 
 def unit_of(nodeid: str) -> str | None:
     """Name the group of shipped claims that a test travels with. They need not be neighbours."""
-    return nodeid.rpartition("::")[0] if nodeid.startswith(PREFIX) else None
+    if not nodeid.startswith(PREFIX):
+        return None
+    shared = (unit for unit in SHARED if re.match(unit, nodeid.removeprefix(PREFIX)))
+    return next(shared, nodeid)
 
 
 class UnitScheduling(LoadScheduling):

@@ -15,7 +15,6 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from scipy.stats import binomtest
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from gatheory import judge
@@ -30,8 +29,7 @@ def run_suite(settings):
     checks = {}
     for claims in catalogue().values():
         for claim in claims:
-            with threadpool_limits(1):
-                comparisons = list(claim.compare(Lab(settings, claim.name)))
+            comparisons = claim.comparisons(Lab(settings, claim.name))
             verdicts = [judge(comparisons, share_of(alpha)) for alpha in ALPHAS]
             checks[claim.name] = {
                 "p": verdicts[0].p_value,
@@ -60,7 +58,7 @@ def summarise(runs):
         name: min(run["checks"][name]["margin"] for run in runs) for name in runs[0]["checks"]
     }
     print("the closest that a rival came to surviving, in standard errors:")
-    for name in sorted(margins, key=margins.get)[:8]:
+    for name in sorted(margins, key=margins.get)[:12]:
         print(f"  {margins[name]:6.1f}  {name}")
     too_many = binomtest(counts[0.2], len(runs), 0.2, alternative="greater").pvalue < 0.01
     worst = max(blamed[0.2].values(), default=0)

@@ -29,8 +29,13 @@ class Band(ABC):
         return float(100 * np.max(np.abs(observed - expected)) / extent(expected))
 
     def format_gap(self, gap: float) -> str:
-        """Write a gap with its unit."""
-        return f"{gap:.2g}%" if gap < 10 else f"{gap:.0f}%"
+        """Write a gap with its unit, if this band has a width to hold it against."""
+        return ""
+
+
+def percent(value: float) -> str:
+    """Write a percentage to a tenth, or from 10% to the nearest whole number."""
+    return f"{value:.1f}%" if value < 9.95 else f"{value:.0f}%"
 
 
 def extent(curve: Floats) -> float:
@@ -68,6 +73,9 @@ class Percent(Band):
     def limits(self, centre: Floats, expected: Floats) -> tuple[Floats, Floats]:
         width = (self.measured + 0.5) / 100 * extent(expected)
         return centre - width, centre + width
+
+    def format_gap(self, gap: float) -> str:
+        return percent(gap)
 
     def __str__(self) -> str:
         return f"{self.measured + 0.5:.3g}%"

@@ -80,7 +80,7 @@ class StoredMeanComparison:
                 "tell that from chance; update it from code that you trust"
             )
         shown = {"observed": whole.mean.tolist(), "se": whole.se.tolist()}
-        return replace(panel, **shown, gap=gap, gap_text=means.band.format_gap(gap), doubt=doubt)
+        return replace(panel, **shown, gap=gap, doubt=doubt)
 
     def _blind(self, points: int, alpha: float) -> bool:
         """Return whether the runs are flags, which would fail neither all true nor all false."""

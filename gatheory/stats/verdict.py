@@ -19,7 +19,8 @@ class _Statistic(msgspec.Struct, frozen=True, kw_only=True, tag_field="compares"
 
     `score` is the evidence at the point with index `worst`, in standard errors, and the statistic
     fails beyond `threshold`. `doubt` says why agreement would be inconclusive, with the remedy.
-    `curves` holds rivals and any other curves worth drawing.
+    `curves` holds rivals and any other curves worth drawing. `gap_text` is the largest difference
+    in these runs, and is empty where it would be nothing but noise.
     """
 
     name: str
@@ -35,6 +36,11 @@ class _Statistic(msgspec.Struct, frozen=True, kw_only=True, tag_field="compares"
     threshold: float
     p_value: float
     doubt: str = ""
+
+    @property
+    def one_sided(self) -> bool:
+        """Whether the band is only a bound."""
+        return self.band.startswith("at ")
 
 
 class Panel(_Statistic, frozen=True, kw_only=True, tag="means"):

@@ -24,3 +24,22 @@ TOPICS = (
     "textbook",
     "kernels",
 )
+
+# Tests whose ids match one pattern share a simulation or a prediction, so xdist keeps them on one
+# worker. Any other test travels alone. tests/plugin/test_words.py checks these patterns.
+SHARED = (
+    "ranks::(regression|whole_runs|refined)",
+    "onemax::",
+    "paramagnet::.*fig4_2",
+    "paramagnet::",
+    "subset_sum::.*fig4_7",
+    "subset_sum::.*(fig4_8|fig4_9|duplicate)",
+    "noise::.*(fig5_1|resized|whole_runs)",
+    "batch::.*cost",
+    "batch::",
+    "perceptron::.*fig5_",
+    "storage::.*(fig6_|two_rounds)",
+    "diploid::.*fig7_1",
+    "diploid::.*(fig7_2|fitness)",
+    "switching::",
+)

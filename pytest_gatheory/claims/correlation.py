@@ -1,5 +1,6 @@
 """Sections 4.5, 4.6 and 4.9: what selection does to the correlation between genomes."""
 
+from functools import reduce
 from itertools import product
 from typing import Any
 
@@ -8,10 +9,11 @@ from scipy.special import ndtri
 
 import gatheory as gt
 from gatheory.model.curves import Floats
-from gatheory.theory import correlation, cumulants, expansions
+from gatheory.theory import correlation, cumulants, duplicates, expansions
 from gatheory.theory.ansatz import Ansatz
 from gatheory.theory.binomial import binomial
 from gatheory.theory.bit_simulated import select_sites
+from gatheory.theory.density import normal_nodes
 from gatheory.theory.selection import Members, select
 from gatheory.theory.sites import Genotypes, Sites
 from gatheory.theory.weights import boltzmann
@@ -21,6 +23,7 @@ from pytest_gatheory.claims.tools import (
     breed,
     columns,
     exactly,
+    identical_pairs,
     over,
     side_by_side,
     weigh,
@@ -46,54 +49,81 @@ def _selected_sites(lab: Lab, alleles: Floats, fitness: Floats, beta: float) -> 
     return np.einsum("rg,rgs->rs", weigh(lab, fitness, beta).probabilities, alleles)
 
 
+def _allele_after(members: Members, size: int) -> tuple[float, float]:
+    """Return the expected tau and tau^2 after selection, exactly in P, for members that pass on
+    one allele."""
+    mean, variance, _, _ = select(members, size).cumulants
+    return mean, 1 - variance
+
+
+def _exact_correlation(means: Floats, copies: int, beta: float, size: int) -> float:
+    """Return q after selection on one-max, with `copies` independent sites of each mean allele."""
+    chances, squares = (1 + means) / 2, []
+    for index, chance in enumerate(chances):
+        counts = copies - (np.arange(len(means)) == index)
+        others = reduce(np.convolve, map(binomial, counts, chances))
+        likely = np.flatnonzero(others > 1e-12)
+        ones, alleles = np.append(likely + 1, likely), np.repeat([1.0, -1.0], len(likely))
+        mass = np.outer([chance, 1 - chance], others[likely]).ravel()
+        members = Members(mass, np.exp(2 * beta * ones), alleles ** cumulants.ORDERS[:, None])
+        squares.append(_allele_after(members, size)[1])
+    return float(np.mean(squares))
+
+
 @claim("Rattray (1996), (4.30), (4.31) and (4.39)", "approximation")
 def correlation_after_selection(lab: Lab) -> Comparisons:
-    """From a maximum entropy population of 30, selection raises q by a natural increase and a
-    duplication term."""
-    length, size, strengths = 60, 30, np.array([0, 0.15, 0.3, 0.45, 0.6])
+    """From a maximum entropy population, selection raises q by a natural increase and a duplication
+    term: here at N = 155 and P = 50, up to the strength 0.3."""
+    length, size, strengths = 155, 50, np.array([0, 0.15, 0.3])
     ansatz = Ansatz(Sites(np.ones(1), np.array([length])), z=0.4, variance=0.3)
-    parent = ansatz.sites.cumulants(ansatz.moments)
-    alleles = _draw(lab, 2000, size, _typical_sites(ansatz, length))
+    parent, means = ansatz.sites.cumulants(ansatz.moments), _typical_sites(ansatz, length // 5)
+    betas = dict(zip(strengths, strengths / np.sqrt(parent[1]), strict=True))
+    alleles = _draw(lab, 400, size, np.repeat(means, 5))
     before = (size * np.mean(alleles.mean(1, dtype=float) ** 2, 1) - 1) / (size - 1)
 
     def observed(strength: float) -> Floats:
-        means = _selected_sites(lab, alleles, alleles.sum(2), strength / np.sqrt(parent[1]))
-        return np.mean(means**2, 1) - before
+        after = _selected_sites(lab, alleles, alleles.sum(2), betas[strength])
+        return np.mean(after**2, 1) - before
 
     def expected(strength: float, size: int) -> float:
-        members = boltzmann(parent, strength / np.sqrt(parent[1]))
+        members = boltzmann(parent, betas[strength])
         after, duplication = select(members, size)
         q = correlation.after_selection(ansatz, after[0], members.duplicated_mean(), duplication)
         return q - ansatz.correlation
 
+    exact = exactly(
+        strengths, lambda b: _exact_correlation(means, 5, betas[b], size) - np.mean(means**2)
+    )
+    x_label = "strength β √K₂"
+    yield from side_by_side(
+        ["rise in q, simulated"], over(strengths, observed), exact, {}, x_label=x_label
+    )
     yield from side_by_side(
         ["rise in q"],
-        over(strengths, observed),
+        exact,
         exactly(strengths, lambda strength: expected(strength, size)),
         {INFINITE: exactly(strengths, lambda strength: expected(strength, 10**7))},
-        gaps=(1.1,),
-        x_label="strength β √K₂",
+        gaps=(0.4,),
+        x_label=x_label,
     )
 
 
-@claim("Rattray (1996), (4.40) and (4.50)", "identity", "differs")
+@claim("Rattray (1996), (4.40) and (4.50)", "correction")
 def duplicated_mean_is_normalised(lab: Lab) -> Comparisons:
     """The k of (4.40) and (4.50) is the mean phenotype of members that are picked twice, so it
     must be divided by the mean squared weight. As printed it is not."""
-    length, tau = 20, 0.6
-    phenotypes, chances = np.arange(-length, length + 1.0, 2), binomial(length, (1 + tau) / 2)
-    powers, betas = phenotypes ** cumulants.ORDERS[:, None], np.linspace(0, 0.02, 6)
-    # Two tilts of one-max stay independent sites; the stabilizing case is summed directly.
-    stabilizing = np.exp(-2 * np.outer(betas, (phenotypes - 16) ** 2 / length)) * chances
+    length, tau, target, betas = 20, 0.6, 16, np.linspace(0, 0.02, 6)
+    sums, (x, normal) = np.arange(-length, length + 1.0, 2), normal_nodes(0.1)
+    # Tilted twice, one-max keeps independent sites, and a Gaussian of mean 12 and variance 4 stays
+    # a Gaussian. So both means have closed forms.
+    pull, spread = 4 * betas / length, 12 + 2 * x
     cases = {
-        "(4.40)": (phenotypes, length * np.tanh(np.arctanh(tau) + 2 * betas)),
-        "(4.50)": (
-            -((phenotypes - 16) ** 2) / length,
-            stabilizing @ phenotypes / stabilizing.sum(1),
-        ),
+        "(4.40)": (sums, binomial(length, (1 + tau) / 2), sums),
+        "(4.50)": (spread, normal, -((spread - target) ** 2) / length),
     }
-    for name, (fitness, exact) in cases.items():
-        weights = np.exp(np.outer(betas, fitness))
+    closed = length * np.tanh(np.arctanh(tau) + 2 * betas), (3 + pull * target) / (1 / 4 + pull)
+    for (name, (phenotypes, chances, fitness)), exact in zip(cases.items(), closed, strict=True):
+        weights, powers = np.exp(np.outer(betas, fitness)), phenotypes ** cumulants.ORDERS[:, None]
         yield gt.Comparison(
             f"k, {name}",
             gt.Estimate.exact(exact, betas),
@@ -105,48 +135,47 @@ def duplicated_mean_is_normalised(lab: Lab) -> Comparisons:
 
 @claim("Rattray (1996), (4.60), (4.65), (7.22), (7.23), (7.25) and (7.28)", "approximation")
 def bit_simulated_limit(lab: Lab) -> Comparisons:
-    """On independent sites, the 1/P expansion gives the mean allele and its square after selection
-    among 20, for haploids and for diploids with dominance."""
-    means = np.array([0.3, 0.5, 0.1])
-    size, betas, signs = 20, np.array([0, 0.15, 0.3, 0.45]), np.array([1, -1, 1])
-    first, second = (_draw(lab, 20_000, size, means) for _ in range(2))
-    diploid_fitness = np.sum(first + second + signs * (1 - first * second), 2) / 2
-    ones = np.ones(3)
+    """On independent sites, the 1/P expansion gives the mean allele and its square after weak
+    selection, for haploids and for diploids with dominance: here at P = 50, up to the strength
+    0.5."""
+    means, signs, ones = np.array([0.3, 0.5, 0.1]), np.array([1, -1, 1]), np.ones(3)
+    size, betas = 50, np.linspace(0, 0.5, 4) / np.sqrt(np.sum(1 - means**2))
+    genomes = np.array(list(product([1.0, -1.0], repeat=3)))
+    chances = np.prod((1 + genomes * means) / 2, 1)
+    # Each kind of member, with its gametes and its chance. A haploid has the same gamete twice.
+    pairs = np.repeat(genomes, 8, 0), np.tile(genomes, (8, 1)), np.outer(chances, chances).ravel()
     cases = {
-        "haploid": (Genotypes(np.array([ones, -ones])), first, first.sum(2), (0.2, 0.8)),
-        "diploid": (
-            Genotypes(np.array([ones, signs, -ones])),
-            (first + second) / 2,
-            diploid_fitness,
-            (0.2, 0.2, 0.6, 0.1),
-        ),
+        "haploid": ([ones, -ones], (genomes, genomes, chances), (0.0, 0.1)),
+        "diploid": ([ones, signs, -ones], pairs, (0.0, 0.1, 0.0, 0.1)),
     }
 
     def macroscopics(taus: Floats, squares: Floats) -> list[Floats]:
-        return [taus.sum(-1), squares.mean(-1), taus @ signs, squares @ signs / 3]
+        return [taus.sum(), squares.mean(), taus @ signs, squares @ signs / 3]
 
-    for name, (genotypes, alleles, fitness, gaps) in cases.items():
-        pools = {beta: _selected_sites(lab, alleles, fitness, beta) for beta in betas}
+    for name, (fitnesses, (first, second, mass), gaps) in cases.items():
+        fitness = np.sum(first + second + signs * (1 - first * second), 1) / 2
+        orders = cumulants.ORDERS[:, None]
+        powers = [(a**orders + b**orders) / 2 for a, b in zip(first.T, second.T, strict=True)]
+
+        def exact(beta: float) -> list[Floats]:
+            sites = [_allele_after(Members(mass, np.exp(beta * fitness), x), size) for x in powers]
+            return macroscopics(*np.transpose(sites))
 
         def expanded(size: int) -> list[gt.Estimate]:
-            sites = genotypes, ones, means[:, None], ones[:, None]
+            sites = Genotypes(np.array(fitnesses)), ones, means[:, None], ones[:, None]
             return exactly(betas, lambda beta: macroscopics(*select_sites(*sites, beta, size)))
 
-        expected, infinite = expanded(size), expanded(10**9)
         yield from side_by_side(
-            [
-                f"{statistic} after selection, {name}"
-                for statistic in ("K₁", "q", "H", "Q")[: len(gaps)]
-            ],
-            over(betas, lambda beta: macroscopics(pools[beta], pools[beta] ** 2)),
-            expected,
-            {INFINITE: infinite},
+            [f"{x} after selection, {name}" for x in ("K₁", "q", "H", "Q")[: len(gaps)]],
+            exactly(betas, exact),
+            expanded(size),
+            {INFINITE: expanded(10**9)},
             gaps,
             x_label="strength β",
         )
 
 
-@claim("Rattray (1996), (4.67) and (4.68)", "approximation", "differs")
+@claim("Rattray (1996), (4.67) and (4.68)", "correction")
 def linkage_disequilibrium(lab: Lab) -> Comparisons:
     """Weak selection in a finite population links independent sites negatively. The leading term
     of (4.68) is 2 K₂², where the thesis prints 3 K₂²."""
@@ -179,40 +208,42 @@ def linkage_disequilibrium(lab: Lab) -> Comparisons:
     )
 
 
-@claim("Rattray (1996), (4.23) to (4.26)", "approximation")
+@claim(
+    "Rattray (1996), (4.23) and (4.24)",
+    found="So (4.24) describes a typical population, and is below the mean over populations.",
+)
 def duplicate_pairs(lab: Lab) -> Comparisons:
-    """Among 80 genomes of 150 independent sites, the number of identical pairs is exactly that of
-    (4.23), which (4.26) overestimates, by a factor that shrinks from five as q rises."""
+    """On independent sites, two members are identical with the probability (4.23). Averaging its
+    logarithm over the ansatz gives (4.24)."""
     length, size = 150, 80
     sites = Ansatz(Sites(np.ones(1), np.array([length])))
-    pools = [
-        columns(_typical_sites(sites.fitted(0, q), length), size) for q in (0.91, 0.93, 0.95, 0.97)
-    ]
-    by_q = {float(np.mean(pool.mean(0) ** 2)): pool for pool in pools}
-    qs, pairs = np.array(list(by_q)), size * (size - 1) / 2
+    ansatzes = {q: sites.fitted(0, q) for q in (0.91, 0.93, 0.95, 0.97)}
+    pools = {q: columns(_typical_sites(ansatz, length), size) for q, ansatz in ansatzes.items()}
+    qs, pairs = np.array(list(pools)), size * (size - 1) / 2
 
     def identical(q: float) -> Floats:
-        # With random weights, only identical genomes share a phenotype.
-        runs = breed(
-            lab, by_q[q], 600, keep=True, problem=gt.Paramagnet(length), crossover=gt.BitSimulated()
-        )
-        phenotypes = runs.phenotypes(1)
-        return (np.sum(phenotypes[:, :, None] == phenotypes[:, None], (1, 2)) - size) / 2
+        changes: Any = {"problem": gt.Paramagnet(length), "crossover": gt.BitSimulated()}
+        return identical_pairs(breed(lab, pools[q], 600, keep=True, **changes).phenotypes(1))
 
-    (observed,) = over(qs, identical)
-    exact = pairs * np.array([np.prod((1 + pool.mean(0) ** 2) / 2) for pool in pools])
-    options: dict[str, Any] = {
-        "rivals": {"every site has τ² = q": pairs * ((1 + qs) / 2) ** length},
-        "x_label": "correlation q",
-        "log": "y",
-    }
-    yield gt.Comparison("identical pairs, against (4.23)", observed, exact, **options)
-    estimate = pairs * correlation.duplicate_probability(qs, length)
+    def typical(q: float) -> float:
+        """Take 1,000 times the sites at evenly spaced quantiles, in sets of the true length."""
+        sets = _typical_sites(ansatzes[q], 1000 * length).reshape(length, -1).T
+        return float(np.exp(np.mean(np.log([*map(duplicates.identical_probability, sets)]))))
+
+    options: dict[str, Any] = {"x_label": "correlation q", "log": "y"}
     yield gt.Comparison(
-        "identical pairs, against (4.26)",
-        observed,
-        estimate,
-        gt.Factor(4.87),
-        x_label="correlation q",
-        log="y",
+        "identical pairs",
+        over(qs, identical)[0],
+        [pairs * duplicates.identical_probability(pool.mean(0)) for pool in pools.values()],
+        rivals={"every site has τ² = q": pairs * ((1 + qs) / 2) ** length},
+        **options,
+    )
+    formula = [duplicates.typical_identical_probability(x) for x in ansatzes.values()]
+    yield gt.Comparison(
+        "geometric mean of (4.23)",
+        exactly(qs, typical)[0],
+        formula,
+        gt.Exact(1e-4),
+        rivals={"the arithmetic mean": ((1 + qs) / 2) ** length},
+        **options,
     )

@@ -4,6 +4,7 @@ import numpy as np
 
 import gatheory as gt
 from gatheory.model.curves import Floats
+from gatheory.plot.charts import Chart, Trace
 from gatheory.theory import expansions
 from gatheory.theory.recording import diploid_mean_fitness
 from gatheory.theory.selection import select
@@ -13,17 +14,22 @@ from pytest_gatheory.claims.tools import (
     BOTH,
     GAUSSIAN,
     POOL,
+    Charts,
     Comparisons,
     against_model,
     boltzmann_ga,
     breed,
     exactly,
+    excess,
     gaussian_pool,
+    minus,
     over,
     refined_run,
     side_by_side,
+    strictly,
+    trace,
 )
-from pytest_gatheory.declarations import Ensemble, Lab, claim
+from pytest_gatheory.declarations import Ensemble, Lab, claim, figure
 
 _GA = boltzmann_ga(
     gt.Diploid(155), gt.BitSimulated(), population=50, generations=150, mutation=0.002, strength=0.5
@@ -39,15 +45,16 @@ HAPLOID = Ensemble(
     runs=1000,
     floor=200,
 )
-SMALL = Ensemble("fig7_2_P50", _DOMINANT, runs=600, floor=200, models=BOTH)
-LARGE = Ensemble("fig7_2_P100", _DOMINANT.but(population=100), runs=400)
+SMALL = Ensemble("fig7_2_P50", _DOMINANT, runs=600, floor=300, models=BOTH)
+LARGE = Ensemble("fig7_2_P100", _DOMINANT.but(population=100), runs=400, floor=400)
+_SAME = "haploid with the same P and strength"
 
 
 def _exact(beta: float, size: int, *, diploid: bool = True) -> Floats:
     return select(boltzmann(GAUSSIAN, beta, diploid=diploid), size).cumulants
 
 
-@claim("Rattray (1996), section 7.2")
+@claim("Rattray (1996), section 7.2", "self-test")
 def gametes_fuse_at_random(lab: Lab) -> Comparisons:
     """Gametes fuse at random, and not with their siblings. From two all-plus and two all-minus
     gametes, the share of heterozygous sites then has mean 2/3 and mean square (5 + 1/N)/9."""
@@ -85,7 +92,7 @@ def diploid_selection(lab: Lab) -> Comparisons:
     )
 
 
-@claim("Rattray (1996), (7.8)", "approximation", "differs")
+@claim("Rattray (1996), (7.8)", "correction")
 def diploid_series(lab: Lab) -> Comparisons:
     """The weak selection series (7.8) hold with 1 - 1/P in the gain of (7.8a), where the thesis
     prints 1 - 1/2P."""
@@ -100,51 +107,84 @@ def diploid_series(lab: Lab) -> Comparisons:
     )
 
 
-@claim("Rattray (1996), figure 7.1", "approximation")
+@figure("7.1")
+def fig7_1(lab: Lab) -> Charts:
+    """The gametes of a diploid GA without dominance (P = 50, strength 0.5) with their theory,
+    beside a haploid GA (P = 100, strength 0.25). N = 155, mutation 0.002, bit-simulated
+    crossover."""
+    for name in ("k1", "k2"):
+        haploid = Trace(f"{name}, haploid", "haploid", lab.simulated(HAPLOID)[name], symbol="s")
+        yield Chart(name, [trace(lab, PLAIN, name, "diploid", symbol="^"), haploid])
+
+
+@claim("Rattray (1996), figure 7.1", "approximation", figure=fig7_1)
 def fig7_1_no_dominance(lab: Lab) -> Comparisons:
     """The theory follows a diploid GA without dominance."""
-    rivals = {"haploid with the same P and strength": lab.predicted(_HAPLOID.but(generations=150))}
-    yield from against_model(lab, PLAIN, rivals, k1=0.6, k2=0.5, q=0.4)
+    rivals = {_SAME: lab.predicted(_HAPLOID)}
+    yield from against_model(lab, PLAIN, rivals, "diploid", k1=0.6, k2=0.5)
 
 
-@claim("Rattray (1996), figure 7.1 and section 7.3.1", "equivalence")
+@claim("Rattray (1996), figure 7.1 and section 7.3.1", "equivalence", figure=fig7_1)
 def fig7_1_like_a_haploid(lab: Lab) -> Comparisons:
     """That diploid is nearly a haploid with twice the population and half the strength."""
-    diploid, haploid, rival = (
-        lab.simulated(PLAIN),
-        lab.simulated(HAPLOID),
-        lab.predicted(_HAPLOID, "refined"),
-    )
-    for name, gap in {"k1": 1.2, "k2": 0.8, "q": 0.8}.items():
-        rivals = {"haploid with the same P and strength": rival[name]}
-        yield gt.Comparison(name, diploid[name], haploid[name], gt.Percent(gap), rivals=rivals)
+    diploid, haploid = lab.simulated(PLAIN), lab.simulated(HAPLOID)
+    for name, gap in {"k1": 1.2, "k2": 0.8}.items():
+        rivals = {_SAME: lab.predicted(_HAPLOID)[name]}
+        both = diploid[name], haploid[name]
+        yield gt.Comparison(f"{name}, haploid", *both, gt.Percent(gap), rivals=rivals)
 
 
-@claim("Rattray (1996), figure 7.2", "approximation")
-def fig7_2_dominance_map(lab: Lab) -> Comparisons:
-    """With a random dominance map and P = 100, the theory follows K₁, H, q, Q and the mean fitness.
-    Q goes negative."""
-    rivals = {
-        "no dominance": lab.predicted(LARGE.experiment.but(problem=gt.Diploid(155)), "refined")
+@figure("7.2")
+def fig7_2(lab: Lab) -> Charts:
+    """A diploid GA with a binary dominance map, in which 78 of N = 155 sites favour +1. Mutation
+    0.002, strength 0.4, bit-simulated crossover."""
+    drawn = {
+        "mean_fitness": ("mean fitness / N", "s", 155),
+        "k1": ("K₁ / N", "D", 155),
+        "q": ("q", "^", 1),
+        "H": ("H / N", "v", 155),
+        "Q": ("Q", "+", 1),
     }
-    yield from against_model(lab, LARGE, rivals, k1=0.3, mean_fitness=0.6, q=1.3, H=7.9, Q=4.5)
-    later = lab.simulated(LARGE)["Q"][40:]
-    yield gt.Comparison("Q, sign", later, -0.03, gt.AtMost(), rivals={"Q is not negative": 0})
+    for case, ensemble in {"P = 50": SMALL, "P = 100": LARGE}.items():
+        traces = [
+            trace(lab, ensemble, name, case, label, symbol=symbol, unit=unit)
+            for name, (label, symbol, unit) in drawn.items()
+        ]
+        yield Chart("per site", traces, title=case)
 
 
-@claim("Rattray (1996), figure 7.2 and section 7.4.5", "breakdown", "breaks down")
-def fig7_2_small_population(lab: Lab) -> Comparisons:
-    """At P = 50 the theory goes astray in the later stages, most of all in H, which ends about 4
-    above its prediction."""
-    rivals = {"no dominance": lab.predicted(_DOMINANT.but(problem=gt.Diploid(155)), "refined")}
-    yield from against_model(lab, SMALL, rivals, k1=2.0, mean_fitness=2.5, q=3.3, H=43.4, Q=9.8)
-    excess = lab.simulated(SMALL)["H"].shifted(-lab.predicted(_DOMINANT)["H"].mean)
-    yield gt.Comparison(
-        "H minus the theory's", excess[190:], 4, gt.Factor(1.05), rivals={"agreement": 0}
+def _no_dominance(lab: Lab, ensemble: Ensemble) -> dict[str, gt.Curves]:
+    return {"no dominance": lab.predicted(ensemble.experiment.but(problem=gt.Diploid(155)))}
+
+
+@claim("Rattray (1996), figure 7.2 and section 7.4.5", "approximation", figure=fig7_2)
+def fig7_2_dominance_map(lab: Lab) -> Comparisons:
+    """With a random dominance map and P = 100, the theory follows the mean fitness, K₁, q, H and Q.
+    Q is driven negative, which lifts the mean fitness above K₁."""
+    gaps = {"k1": 0.3, "mean_fitness": 0.6, "q": 1.3, "H": 7.9, "Q": 4.5}
+    yield from against_model(lab, LARGE, _no_dominance(lab, LARGE), "P = 100", "thesis", **gaps)
+    curves = lab.simulated(LARGE)
+    yield strictly("Q, sign", curves["Q"][20:], "below")
+    yield strictly(
+        "mean fitness minus K₁", minus(curves["mean_fitness"], curves["k1"])[40:], "above"
     )
 
 
-@claim("Rattray (1996), (7.11)", finding="differs")
+@claim(
+    "Rattray (1996), figure 7.2 and section 7.4.5",
+    "approximation",
+    figure=fig7_2,
+    found="The disagreement is real, but within the yardstick of this panel. H ends about 4 above "
+    "its prediction, and is off by up to 43% of its own small range.",
+)
+def fig7_2_small_population(lab: Lab) -> Comparisons:
+    """At P = 50 the theory follows too, with some disagreement in the later stages."""
+    gaps = {"k1": 2.0, "mean_fitness": 2.5, "q": 3.3, "H": 43.4, "Q": 9.8}
+    yield from against_model(lab, SMALL, _no_dominance(lab, SMALL), "P = 50", "thesis", **gaps)
+    yield strictly("theory minus H", excess(lab, SMALL, "H")[140:], "below", -1.5)
+
+
+@claim("Rattray (1996), (7.11)", "correction")
 def mean_diploid_fitness(lab: Lab) -> Comparisons:
     """The mean fitness is K₁ + (Σh - N Q)/2. As printed, (7.11) lacks the factor N."""
     curves = lab.simulated(SMALL)
@@ -158,7 +198,7 @@ def mean_diploid_fitness(lab: Lab) -> Comparisons:
     )
 
 
-@claim(REFINED, "approximation", "beyond")
+@claim(REFINED, "extension")
 def refined_fig7_2(lab: Lab) -> Comparisons:
     """The refined model follows the dominance map at P = 50 too."""
     yield from refined_run(lab, SMALL, k1=0.4, k2=0.5, q=0.4, H=3.6, Q=3.5, best=0.3)

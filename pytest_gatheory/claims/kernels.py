@@ -4,17 +4,15 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
 import gatheory as gt
 from gatheory.model.curves import Estimate, Floats
 from gatheory.model.patterns import error_probabilities
 from gatheory.sim.runs import run_block
 from gatheory.theory import cumulants
-from pytest_gatheory.claims.tools import Comparisons, breed, over, step_of, weigh
+from pytest_gatheory.claims.tools import SIMULATOR, Comparisons, breed, over, step_of, weigh
 from pytest_gatheory.declarations import Lab, claim
 
-SIMULATOR = "the simulator's own definition (docs/experiments.md)"
 # One to four words, then long rows of one, two, four and five vectors.
 LENGTHS = np.array([64, 65, 192, 193, 256, 257, 512, 513, 2048, 2049])
 
@@ -34,7 +32,7 @@ def _error(observed: Any, expected: Any) -> float:
     return float(np.max(np.abs(observed - expected) / (1 + np.abs(expected))))
 
 
-@claim(SIMULATOR, finding="beyond")
+@claim(SIMULATOR, "self-test")
 def statistics_at_every_size(lab: Lab) -> Comparisons:
     """The recorded statistics are those of the population, at any length and size."""
 
@@ -62,7 +60,7 @@ def statistics_at_every_size(lab: Lab) -> Comparisons:
         )
 
 
-@claim(SIMULATOR, finding="beyond")
+@claim(SIMULATOR, "self-test")
 def scores_at_every_length(lab: Lab) -> Comparisons:
     """Each problem's fitness is that of its definition, across words and in any size of table."""
 
@@ -92,7 +90,7 @@ def scores_at_every_length(lab: Lab) -> Comparisons:
     yield _agrees("leading ones", LENGTHS, leading, "length N")
 
 
-@claim(SIMULATOR, finding="beyond")
+@claim(SIMULATOR, "self-test")
 def ranks_at_every_size(lab: Lab) -> Comparisons:
     """Ranks follow fitness, whether it is sorted by counting, by insertion or by merging."""
     draws: Mapping[str, Callable[[int], Any]] = {
@@ -105,14 +103,14 @@ def ranks_at_every_size(lab: Lab) -> Comparisons:
         def error(size: int) -> float:
             fitness = draw(size)
             chances = weigh(lab, fitness[None], selection=gt.Ranking()).probabilities[0]
-            return _error(chances * size * (size + 1) / 2, rankdata(fitness))
+            return _error(chances * size * (size + 1) / 2, fitness.argsort().argsort() + 1)
 
         yield _agrees(
             f"the ranks of {name}", [2, 9, 65, 257, 1000, 5000], error, "population P", 1e-6
         )
 
 
-@claim(SIMULATOR, finding="beyond")
+@claim(SIMULATOR, "self-test")
 def picks_at_every_size(lab: Lab) -> Comparisons:
     """Parents are picked with their chances, whatever the size of the population, of one member's
     share of the wheel, or of a tournament."""
@@ -157,7 +155,7 @@ def _likeness(signs: Any) -> Floats:
     return np.column_stack([signs.mean((1, 2)), within, between])
 
 
-@claim(SIMULATOR, finding="beyond")
+@claim(SIMULATOR, "self-test")
 def flips_at_every_size(lab: Lab) -> Comparisons:
     """Alleles flip independently at their rate, in a small or a large brood, and whether flips are
     placed one by one or tossed for."""
@@ -183,7 +181,7 @@ def flips_at_every_size(lab: Lab) -> Comparisons:
         )
 
 
-@claim(SIMULATOR, finding="beyond")
+@claim(SIMULATOR, "self-test")
 def masks_at_every_size(lab: Lab) -> Comparisons:
     """Every mating and every site has a crossover mask of its own, for short or long genomes, few
     or many matings, and a bias down to its last binary digits."""
@@ -228,7 +226,7 @@ def masks_at_every_size(lab: Lab) -> Comparisons:
         )
 
 
-@claim(SIMULATOR, finding="beyond")
+@claim(SIMULATOR, "self-test")
 def columns_at_every_size(lab: Lab) -> Comparisons:
     """Paired bit-simulated crossover deals a site's only +1 to any child alike, even where sixteen
     random bits are too few to choose among them."""
@@ -250,7 +248,7 @@ def columns_at_every_size(lab: Lab) -> Comparisons:
     )
 
 
-@claim(SIMULATOR, finding="beyond")
+@claim(SIMULATOR, "self-test")
 def errors_at_every_batch(lab: Lab) -> Comparisons:
     """A perceptron's errors are binomial, whether counted in one word, in many, or by halving."""
     batches, chance = np.array([64, 65, 1024, 1025, 3000, 10**6]), error_probabilities(21)[7]
@@ -276,7 +274,7 @@ def errors_at_every_batch(lab: Lab) -> Comparisons:
         )
 
 
-@claim(SIMULATOR, finding="beyond")
+@claim(SIMULATOR, "self-test")
 def starts_at_every_size(lab: Lab) -> Comparisons:
     """No two words of a random start are alike, however many times random words are made for it."""
 

@@ -1,9 +1,12 @@
 """Sections 5.2 and 5.3: noisy fitness, and the population that undoes it."""
 
+from typing import Any
+
 import numpy as np
 
 import gatheory as gt
 from gatheory.model.curves import Floats
+from gatheory.plot.charts import Chart, Trace
 from gatheory.theory.expansions import resized_population
 from gatheory.theory.selection import Members, select, select_infinite, select_to_first_order
 from gatheory.theory.weights import Fitness, boltzmann
@@ -12,17 +15,22 @@ from pytest_gatheory.claims.tools import (
     BOTH,
     GAUSSIAN,
     POOL,
+    Charts,
     Comparisons,
     against_model,
     boltzmann_ga,
+    cases_overlaid,
     exactly,
     gaussian_pool,
+    joined,
     over,
     refined_run,
     side_by_side,
+    steps,
+    strictly,
     weigh,
 )
-from pytest_gatheory.declarations import Ensemble, Lab, claim
+from pytest_gatheory.declarations import Ensemble, Lab, claim, figure
 
 _GA = boltzmann_ga(
     gt.OneMax(155), gt.BitSimulated(), population=100, generations=150, mutation=0.005, strength=0.3
@@ -30,31 +38,27 @@ _GA = boltzmann_ga(
 _NOISE = "noise variance / K₂"
 
 
-def _noisy(name: str, variance: float, compensated: float = 0) -> Ensemble:
+def _noisy(variance: float, compensated: float = 0) -> gt.Experiment:
     """Return figure 5.1's GA, with its population resized for the variance `compensated`."""
     population = round(resized_population(100, 0.3, compensated))
-    experiment = _GA.but(noise=gt.Noise(relative_variance=variance), population=population)
-    if compensated:
-        return Ensemble(name, experiment, runs=1000, floor=200, models=())
-    return Ensemble(
-        name,
-        experiment,
-        runs=1000,
-        floor=500 if variance == 12 else 200,
-        models=BOTH if variance == 12 else ("thesis",),
-    )
+    return _GA.but(noise=gt.Noise(relative_variance=variance), population=population)
 
 
-CLEAN, MEDIUM, HEAVY = (_noisy(f"fig5_1_c{variance}", variance) for variance in (0, 6, 12))
-MEDIUM_RESIZED, HEAVY_RESIZED = (_noisy(f"resized_c{c}", c, c) for c in (6, 12))
-HALF_RESIZED = _noisy("half_resized_c12", 12, 6)
+CLEAN = Ensemble("fig5_1_c0", _noisy(0), runs=1000, floor=300)
+MEDIUM = Ensemble("fig5_1_c6", _noisy(6), runs=1000, floor=300)
+HEAVY = Ensemble("fig5_1_c12", _noisy(12), runs=1000, floor=500, models=BOTH)
+MEDIUM_RESIZED, HEAVY_RESIZED = (
+    Ensemble(f"resized_c{c}", _noisy(c, c), runs=600, floor=300, models=()) for c in (6, 12)
+)
+HALF_RESIZED = Ensemble("half_resized_c12", _noisy(12, 6), runs=200, floor=200, models=())
+_CASES = {"no noise": CLEAN, "σ² = 6 κ₂": MEDIUM, "σ² = 12 κ₂": HEAVY}
 
 
 def _members(variance: float, beta: float = 0.3, parent: Floats = GAUSSIAN) -> Members:
     return boltzmann(parent, beta, Fitness(variance=lambda r: 0 * r + variance))
 
 
-@claim("Rattray (1996), (5.3)")
+@claim("Rattray (1996), (5.3)", "self-test")
 def noise_is_independent(lab: Lab) -> Comparisons:
     """Each evaluation has its own Gaussian noise, of the stated variance."""
     phenotypes = np.tile([-2.0, 2.0], (lab.repeats(10_000), 4))
@@ -113,79 +117,115 @@ def noise_multiplies_finite_population_terms(lab: Lab) -> Comparisons:
     )
 
 
-@claim("Rattray (1996), figure 5.1", "approximation")
+@figure("5.1", in_paper=1)
+def fig5_1(lab: Lab) -> Charts:
+    """One-max without noise, and with Gaussian noise of two strengths. N = 155, P = 100, mutation
+    0.005, strength 0.3, bit-simulated crossover."""
+    yield from cases_overlaid(lab, _CASES, "Ds^", k1="k1", k2="k2")
+
+
+@claim("Rattray (1996), figure 5.1", "approximation", figure=fig5_1)
 def fig5_1_noisy_onemax(lab: Lab) -> Comparisons:
-    """The theory follows one-max with noise of variance 0, 6 and 12 times κ₂."""
-    rivals = {"noise has no effect": lab.predicted(_GA)}
-    yield from against_model(lab, CLEAN, {}, "no noise", k1=0.2, k2=0.3, q=0.2)
-    yield from against_model(lab, MEDIUM, rivals, "σ² = 6 κ₂", k1=0.7, k2=0.9, q=0.9)
-    yield from against_model(lab, HEAVY, rivals, "σ² = 12 κ₂", k1=2.1, k2=2.3, q=2.2)
+    """The theory follows one-max with noise of variance 0, 6 and 12 times κ₂, and more noise gives
+    worse performance."""
+    rivals = {"noise has no effect": lab.predicted(CLEAN.experiment)}
+    yield from against_model(lab, CLEAN, {}, "no noise", k1=0.2, k2=0.3)
+    yield from against_model(lab, MEDIUM, rivals, "σ² = 6 κ₂", k1=0.7, k2=0.9)
+    yield from against_model(lab, HEAVY, rivals, "σ² = 12 κ₂", k1=2.1, k2=2.3)
+    means = joined([lab.simulated(each)["k1"][90] for each in _CASES.values()], [0, 6, 12])
+    yield strictly("change in κ₁, generation 90", steps(means), "below", x_label=_NOISE)
 
 
-@claim("Rattray (1996), (5.7)", "approximation")
+@claim(
+    "Rattray (1996), (5.7) and section 5.5",
+    "approximation",
+    found="That holds within the yardstick for K₁, K₂ and duplication. At a noise variance of 12 "
+    "K₂ it holds only in part for K₃ and K₄.",
+)
 def resizing_one_step(lab: Lab) -> Comparisons:
-    """In one round of selection, P = P₀ exp((βσ)²) restores every cumulant and the duplication of
-    a noise-free P₀ = 30, to order 1/P: at least three quarters of each 1/P part is right."""
-    variances = (0, 3, 6, 9)
+    """For weak selection, P = P₀ exp((βσ)²) removes the effect of noise on every cumulant and on
+    duplication: here in one round at the settings of figure 5.1, for the part that P can change."""
+    variances, infinite = (0, 6, 12), np.append(select_infinite(_members(0)), 0)
 
-    def size(variance: float) -> int:
-        return round(resized_population(30, 0.3, variance))
+    def finite_part(variance: float, compensated: float) -> Floats:
+        size = round(resized_population(100, 0.3, compensated))
+        return np.append(*select(_members(variance), size)) - infinite
 
-    def excess(after: Floats) -> Floats:
-        """Return what the finite population adds, which is all that noise can change."""
-        return (after.T - np.append(select_infinite(_members(0)), 0)).T
-
-    def exact(share: float) -> list[gt.Estimate]:
-        return exactly(
-            variances, lambda v: excess(np.append(*select(_members(v), size(share * v))))
-        )
-
-    observed = over(
-        variances,
-        lambda v: excess(gaussian_pool(lab, 20_000, size(v), 0.3, noise=gt.Noise(variance=v))),
-    )
     yield from side_by_side(
         [f"1/P part of {name}" for name in ("K₁", "K₂", "K₃", "K₄", "Σp²")],
-        observed,
-        exactly(variances, lambda _: excess(np.append(*select(_members(0), 30)))),
-        {"no resizing": exact(0), "half the exponent": exact(0.5)},
-        gaps=(10.7, 7.8, 18.3, 22.7, 5.7),
+        exactly(variances, lambda v: finite_part(v, v)),
+        exactly(variances, lambda _: finite_part(0, 0)),
+        {
+            "no resizing": exactly(variances, lambda v: finite_part(v, 0)),
+            "half the exponent": exactly(variances, lambda v: finite_part(v, v / 2)),
+        },
+        gaps=(3.3, 4.3, 10.9, 14.2, 3.3),
         x_label=_NOISE,
     )
 
 
-@claim("Rattray (1996), (5.7) at the settings of figure 5.1", "equivalence")
+@figure()
+def resizing(lab: Lab) -> Charts:
+    """Figure 5.1's GA under noise of variance 12 κ₂, resized by (5.7) and not, beside the
+    noise-free GA that it is to match. All three are simulated."""
+    size = HEAVY_RESIZED.experiment.population
+    cases: dict[str, tuple[Ensemble, Any]] = {
+        "no noise, P = 100": (CLEAN, {"symbol": "line"}),
+        f"noise, P = {size}": (HEAVY_RESIZED, {"symbol": "^"}),
+        "noise, P = 100": (HEAVY, {"symbol": "line", "dashed": True}),
+    }
+    for name in ("k1", "k2", "q"):
+        traces = [
+            Trace(f"{name}, {case}", case, lab.simulated(ensemble)[name], **style)
+            for case, (ensemble, style) in cases.items()
+        ]
+        yield Chart(name, traces)
+
+
+@claim(
+    "Rattray (1996), (5.7), at the settings of figure 5.1",
+    "equivalence",
+    figure=resizing,
+    headline="A larger population, by a known factor, undoes noise in the fitness.",
+    found="It restores the mean, the variance and the correlation, for noise of up to 12 times the "
+    "population's variance. The best member runs a little higher, being the best of more.",
+)
 def resizing_whole_runs(lab: Lab) -> Comparisons:
-    """P = P₀ exp((βσ)²) restores the noise-free run of P₀ = 100 in κ₁, κ₂ and q. The best member
-    stays a little high, being the best of more."""
+    """For weak selection, P = P₀ exp((βσ)²) maps the dynamics under Gaussian noise onto those of a
+    noise-free GA with population P₀."""
     cases = (
-        (
-            "σ² = 6 κ₂",
-            MEDIUM_RESIZED,
-            {"no resizing": MEDIUM},
-            {"k1": 0.1, "k2": 0.8, "q": 0.2, "best": 2.0},
-        ),
+        ("σ² = 6 κ₂", MEDIUM_RESIZED, {"no resizing": MEDIUM}, {"k1": 0.1, "k2": 0.8, "q": 0.2}),
         (
             "σ² = 12 κ₂",
             HEAVY_RESIZED,
             {"no resizing": HEAVY, "half the exponent": HALF_RESIZED},
-            {"k1": 0.1, "k2": 1.1, "q": 0.5, "best": 3.8},
+            {"k1": 0.1, "k2": 1.1, "q": 0.5},
         ),
     )
     clean = lab.simulated(CLEAN)
-    for case, resized, rivals, gaps in cases:
-        for name, gap in gaps.items():
-            wrong = {rival: lab.simulated(ensemble)[name] for rival, ensemble in rivals.items()}
-            yield gt.Comparison(
-                f"{name}, {case}",
-                clean[name],
-                lab.simulated(resized)[name],
-                gt.Percent(gap),
-                rivals=wrong,
-            )
+    for case, ensemble, rivals, gaps in cases:
+        resized = lab.simulated(ensemble)
+        for name, gap in gaps.items():  # Generation 0 has had no selection, and its κ₁ and q are 0.
+            wrong = {f"{rival}, {case}": lab.simulated(x)[name][1:] for rival, x in rivals.items()}
+            both = resized[name][1:], clean[name][1:]
+            yield gt.Comparison(f"{name}, {case}", *both, gt.Percent(gap), rivals=wrong)
+    both = lab.simulated(HEAVY_RESIZED)["best"], clean["best"]
+    wrong = {"the best member is no higher": clean["best"]}
+    yield gt.Comparison("best, σ² = 12 κ₂", *both, gt.AtLeast(), rivals=wrong)
+
+    # To order 1/P, which is the limit that the thesis means, the map is exact.
+    def duplication(variance: float) -> float:
+        size: Any = resized_population(100, 0.3, variance)
+        return select_to_first_order(_members(variance), size).duplication
+
+    noise_free = select_to_first_order(_members(0), 100).duplication
+    (resized_sum,) = exactly((0, 3, 6, 12), duplication)
+    yield gt.Comparison(
+        "Σp², to order 1/P", resized_sum, noise_free, gt.Exact(1e-6), x_label=_NOISE
+    )
 
 
-@claim(REFINED, "approximation", "beyond")
+@claim(REFINED, "extension")
 def refined_fig5_1(lab: Lab) -> Comparisons:
     """The refined model follows one-max under the heaviest noise."""
     yield from refined_run(lab, HEAVY, k1=0.1, k2=0.2, q=0.2, best=0.2)

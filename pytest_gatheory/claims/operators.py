@@ -47,7 +47,7 @@ def _children(lab: Lab, floor: int = 20_000, **changes: object) -> Floats:
     return breed(lab, LINKED, floor, keep=False, problem=_PROBLEM, **changes).rows[:, 1, :5].T
 
 
-@claim("Rattray (1996), (4.4)")
+@claim("Rattray (1996), (4.4)", "self-test")
 def mutation_flips(lab: Lab) -> Comparisons:
     """Mutation flips every allele, at every site and in every genome, independently and with the
     stated probability, whether flips are rare or common."""
@@ -98,7 +98,7 @@ def mutation_cumulants(lab: Lab) -> Comparisons:
     )
 
 
-@claim("Rattray (1996), (4.8)")
+@claim("Rattray (1996), (4.8)", "self-test")
 def crossover_masks(lab: Lab) -> Comparisons:
     """Uniform crossover takes each allele from the first parent with probability a, independently
     of other sites: any two sites agree in origin with correlation (2a - 1)²."""
@@ -150,7 +150,7 @@ def crossover_cumulants(lab: Lab) -> Comparisons:
     )
 
 
-@claim("Rattray (1996), (4.9c) and (4.9d)", finding="differs")
+@claim("Rattray (1996), (4.9c) and (4.9d)", "correction")
 def crossover_higher_cumulants(lab: Lab) -> Comparisons:
     """On linked sites, K₃ and K₄ after crossover need terms that (4.9c) and (4.9d) leave out."""
     biases = np.array([0, 0.1, 0.2, 0.35, 0.5])
@@ -174,7 +174,7 @@ def crossover_higher_cumulants(lab: Lab) -> Comparisons:
         )
 
 
-@claim("Rattray (1996), section 4.4")
+@claim("Rattray (1996), section 4.4", "self-test")
 def bit_simulated_drift(lab: Lab) -> Comparisons:
     """Bit-simulated crossover samples once: pooled or paired, q rises by (1 - q)/P."""
     sizes = np.array([2, 4, 10, 20])

@@ -45,7 +45,7 @@ TRUNCATION = Ensemble(
 )
 
 
-@claim("Rattray (1996), (3.1), (3.23), (3.27) and section 3.4.3")
+@claim("Rattray (1996), (3.1), (3.23), (3.27) and section 3.4.3", "self-test")
 def pick_frequencies(lab: Lab) -> Comparisons:
     """Each member, wherever it stands and whoever it ties with, is picked as often as its scheme
     says, by roulette and by universal sampling."""
@@ -87,13 +87,12 @@ def truncation_by_threshold(lab: Lab) -> Comparisons:
     observed = over(sizes, above_mean)
     yield gt.Comparison(POOL[0], observed[0], expected[0], **BY_SIZE)
     yield gt.Comparison(POOL[1], observed[1], expected[1], rivals=infinite, **BY_SIZE)
-    closed = expansions.threshold_truncation(sizes)[1]
-    yield gt.Comparison(
-        f"{POOL[1]}, against (3.26b)", expected[1], closed, gt.Percent(5.9), **BY_SIZE
-    )
+    closed = expansions.threshold_truncation(sizes)
+    names = [f"{name}, against (3.26)" for name in POOL[:2]]
+    yield from side_by_side(names, expected, closed, {}, (0.0, 5.9), **BY_SIZE)
 
 
-@claim("Rattray (1996), (3.26)", "approximation", "differs")
+@claim("ours; Rattray (1996) announces the threshold of (3.26) as a simplification", "extension")
 def truncation_by_rank(lab: Lab) -> Comparisons:
     """Keeping the better half is not the same as a threshold at the mean: the gain is lower by
     0.627/P, and the variance keeps 1 - 1/P, not 1 - 2/P."""
@@ -123,7 +122,7 @@ def ranking_surrogate(lab: Lab) -> Comparisons:
     )
 
 
-@claim("Rattray (1996), (3.27) and (3.31)", finding="differs")
+@claim("ours; Rattray (1996) announces the weight of (3.31) as an approximation", "extension")
 def ranking_true(lab: Lab) -> Comparisons:
     """True linear ranking has other 1/P terms than its surrogate (3.31): -2/P in the gain, and
     +0.11/P in the variance."""
@@ -155,7 +154,7 @@ def binary_tournament(lab: Lab) -> Comparisons:
     )
 
 
-@claim("Rattray (1996), section 3.5", finding="differs")
+@claim("Rattray (1996), section 3.5", "correction")
 def universal_sampling_halves_drift(lab: Lab) -> Comparisons:
     """When P winners fill 2P places, roulette raises q by (1 - q)/P and universal sampling by
     (1 - q)/(2P - 1): half as much, where the thesis says a quarter."""
@@ -175,7 +174,7 @@ def universal_sampling_halves_drift(lab: Lab) -> Comparisons:
         yield gt.Comparison(label, observed, expected, rivals=rivals, x_label="winners P", log="xy")
 
 
-@claim("Rattray (1996), section 3.4 with chapter 4", "approximation", "beyond")
+@claim("Rattray (1996), section 3.4 with chapter 4", "extension")
 def whole_runs_by_rank(lab: Lab) -> Comparisons:
     """The thesis's surrogate weights, iterated, follow whole runs of one-max under tournament,
     ranking and truncation selection."""
@@ -187,7 +186,7 @@ def whole_runs_by_rank(lab: Lab) -> Comparisons:
     yield from against_model(lab, TRUNCATION, rivals, "truncation", k1=3.9, k2=0.8, q=1.6)
 
 
-@claim(REFINED, "approximation", "beyond")
+@claim(REFINED, "extension")
 def refined_by_rank(lab: Lab) -> Comparisons:
     """The refined model, with true ranks, follows those runs more closely."""
     yield from refined_run(lab, TOURNAMENT, "tournament", k1=0.3, k2=0.7, q=0.7)

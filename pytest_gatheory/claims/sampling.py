@@ -1,8 +1,7 @@
 """Chapter 2: a finite population as a sample from an infinite one."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
 
 import numpy as np
 from scipy.integrate import quad
@@ -10,13 +9,16 @@ from scipy.special import erfc
 
 import gatheory as gt
 from gatheory.model.curves import Estimate, Floats
+from gatheory.plot.charts import Chart, Trace
 from gatheory.sim.observers import Samples
 from gatheory.sim.runs import Runs, run_block
 from gatheory.theory import cumulants, density
 from gatheory.theory.binomial import binomial
+from gatheory.theory.sites import Sites
 from pytest_gatheory.claims.tools import (
     BY_SIZE,
     GAUSSIAN,
+    Charts,
     Comparisons,
     exactly,
     over,
@@ -24,32 +26,64 @@ from pytest_gatheory.claims.tools import (
     step_of,
     weigh,
 )
-from pytest_gatheory.declarations import Lab, claim
+from pytest_gatheory.declarations import Lab, claim, figure
 
 SIZES = (2, 3, 5, 10, 20, 50, 100)
 
 
-@claim("Rattray (1996), (2.9) and (2.10)")
+# The cumulants of a parent that is 1 with probability 1/4, and otherwise 0.
+_TWO_VALUED = np.array([1 / 4, 3 / 16, 3 / 32, -3 / 128])
+
+
+def _over_all_samples(lab: Lab) -> list[Estimate]:
+    """Return the simulator's cumulants, averaged over every sample of the two-valued parent."""
+    return exactly(
+        SIZES, lambda size: binomial(size, 1 / 4) @ weigh(lab, np.tri(size + 1, size, -1)).cumulants
+    )
+
+
+@figure()
+def sample_cumulants(lab: Lab) -> Charts:
+    """The cumulants of a sample of P, averaged over every possible sample of a parent that is 1
+    with probability 1/4 and otherwise 0. Solid lines are (2.9), and dashed ones the parent's."""
+    sizes = np.geomspace(2, 100, 60)
+    lines, points = (
+        exactly(sizes, partial(cumulants.of_sample, _TWO_VALUED)),
+        _over_all_samples(lab),
+    )
+    for index, name in enumerate(("k2", "k3", "k4"), 1):
+        parent = Estimate.exact(np.full(len(sizes), _TWO_VALUED[index]), sizes)
+        traces = [
+            Trace(name, "sample of P", points[index], lines[index]),
+            Trace(f"{name}, parent", "parent", None, parent, dashed=True),
+        ]
+        yield Chart(name, traces, **BY_SIZE)
+
+
+@claim(
+    "Rattray (1996), (2.9) and (2.10)",
+    figure=sample_cumulants,
+    headline="A population of P has the cumulants of the infinite one that it is drawn from, "
+    "with known corrections in 1/P.",
+    found="They are exact, for P from 2 to 100.",
+)
 def finite_sample_cumulants(lab: Lab) -> Comparisons:
-    """A sample of P has the cumulants (2.9), for P from 2 to 100, whether its parent is Gaussian,
-    skewed or discrete."""
-    parents: dict[str, tuple[Floats, Callable[..., Any]]] = {
-        "Gaussian": (GAUSSIAN, lab.rng.standard_normal),
-        "gamma": (np.array([4.0, 4, 8, 24]), lambda shape: lab.rng.gamma(4, size=shape)),
-        "Bernoulli": (
-            np.array([0.25, 3 / 16, 3 / 32, -3 / 128]),
-            lambda shape: lab.rng.random(shape) < 0.25,
-        ),
+    """A sample of P from any parent has the expected cumulants (2.9)."""
+    gamma = over(
+        SIZES, lambda n: weigh(lab, lab.rng.gamma(4, size=(lab.repeats(8000), n))).cumulants.T
+    )
+    parents = {
+        "every sample of two values": (_TWO_VALUED, _over_all_samples(lab)),
+        "gamma parent": (np.array([4.0, 4, 8, 24]), gamma),
     }
-    for name, (parent, draw) in parents.items():
-        observed = over(SIZES, lambda size: weigh(lab, draw((lab.repeats(8000), size))).cumulants.T)
-        expected = exactly(SIZES, lambda size: cumulants.of_sample(parent, size))
-        sizes = np.array(SIZES)
+    sizes = np.array(SIZES)
+    for case, (parent, observed) in parents.items():
+        expected = exactly(SIZES, partial(cumulants.of_sample, parent))
         dropped = expected[3].mean + 6 * (1 - 1 / sizes) * parent[1] ** 2 / sizes
         for order in range(4):
-            rivals = {"no correction": parent[order]}
-            rivals |= {"(2.9d) without its K₂² term": dropped} if order == 3 else {}
-            label = f"k{order + 1}, {name} parent"
+            rivals = {f"no correction, {case}": parent[order]}
+            rivals |= {f"no K₂² in (2.9d), {case}": dropped} if order == 3 else {}
+            label = f"k{order + 1}, {case}"
             yield gt.Comparison(label, observed[order], expected[order], rivals=rivals, **BY_SIZE)
 
 
@@ -65,9 +99,11 @@ def random_start(lab: Lab) -> Comparisons:
         return first.T * length ** np.array([-0.5, -1, -1.5, -2, 0.5])[:, None]
 
     def expected(size: int) -> list[Estimate]:
-        return exactly(
-            lengths, lambda n: [*cumulants.of_sample(np.array([0, 1, 0, -2 / n]), size), 0]
-        )
+        def at(length: int) -> list[float]:
+            parent = Sites(np.full(1, length**-0.5), np.array([length])).cumulants(np.zeros((4, 1)))
+            return [*cumulants.of_sample(parent, size), 0]
+
+        return exactly(lengths, at)
 
     names = ("κ₁ / √N", "κ₂ / N", "κ₃ / √N³", "κ₄ / N²", "q √N")
     rivals = {"a population of five": expected(5)}
@@ -88,7 +124,7 @@ class _Fingerprints:
         return iter(())
 
 
-@claim("the definition of an ensemble, Rattray (1996), section 2.3")
+@claim("the definition of an ensemble, Rattray (1996), section 2.3", "self-test")
 def runs_are_independent(lab: Lab) -> Comparisons:
     """No two runs share their random numbers, within an ensemble or between seeds, and runs with
     neighbouring numbers are uncorrelated."""
@@ -112,10 +148,11 @@ def runs_are_independent(lab: Lab) -> Comparisons:
 
 @claim("Rattray (1996), (2.11)", "approximation")
 def gram_charlier_density(lab: Lab) -> Comparisons:
-    """Four cumulants and the Gram-Charlier series describe one-max with 155 sites of mean allele
-    0.8, where a Gaussian does not."""
+    """Four cumulants and the Gram-Charlier series give a very good approximation: here to the
+    likeliest 99% of one-max with 155 sites of mean allele 0.8."""
     phenotypes, chances = np.arange(-155.0, 156, 2), binomial(155, 0.9)
-    parent, likely = cumulants.of_distribution(phenotypes, chances), chances > 1e-5
+    parent, rising = cumulants.of_distribution(phenotypes, chances), np.sort(chances)
+    likely = chances >= rising[np.cumsum(rising) > 0.01][0]
     phenotypes = phenotypes[likely]
     yield gt.Comparison(
         "density",
@@ -138,7 +175,7 @@ def best_member(lab: Lab) -> Comparisons:
     yield from side_by_side(["best"], observed, expected, rivals, **BY_SIZE)
 
 
-@claim("Rattray (1996), (4.53)", finding="differs")
+@claim("Rattray (1996), (4.53)", "correction")
 def closest_member(lab: Lab) -> Comparisons:
     """Under stabilizing selection the best member obeys (4.53) with erfc(R / √(2 K₂)). The
     printed erfc(R) is right only at K₂ = 1/2."""

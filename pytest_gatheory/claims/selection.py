@@ -1,5 +1,7 @@
 """Chapter 3: one round of selection by weights that depend on fitness alone."""
 
+from typing import Any
+
 import numpy as np
 
 import gatheory as gt
@@ -17,10 +19,12 @@ from pytest_gatheory.claims.tools import (
     gaussian_pool,
     over,
     side_by_side,
+    strictly,
 )
 from pytest_gatheory.declarations import Lab, claim
 
 SKEWED = np.array([0, 1, -0.3, 0.4])
+WEAK = np.linspace(0, 0.3, 7)  # The thesis's figures for haploids have strengths up to 0.3.
 
 
 def _exact(parent: Floats, beta: float, size: int) -> Floats:
@@ -42,61 +46,69 @@ def exact_in_population_size(lab: Lab) -> Comparisons:
     }
     expected = exactly(betas, lambda beta: _exact(GAUSSIAN, beta, 10))
     yield from side_by_side(POOL, observed, expected, rivals, x_label="strength β")
+    yield strictly(f"{POOL[2]}, sign", observed[2][1:], "below", x_label="strength β")
 
 
-@claim("Rattray (1996), (3.9), (3.14) and (3.20)", "approximation")
+@claim(
+    "Rattray (1996), (3.9), (3.14) and (3.20)",
+    "approximation",
+)
 def expansion_in_one_over_p(lab: Lab) -> Comparisons:
-    """At P = 400 the 1/P expansion follows the exact result for a skewed parent while
-    exp(β² K₂) is far below P, here up to β = 0.5."""
-    betas = np.linspace(0, 0.5, 11)
-    rivals = {INFINITE: exactly(betas, lambda beta: [*select_infinite(boltzmann(SKEWED, beta)), 0])}
-    yield from side_by_side(
-        POOL,
-        exactly(betas, lambda beta: _exact(SKEWED, beta, 400)),
-        exactly(betas, lambda beta: _first_order(SKEWED, beta, 400)),
-        rivals,
-        gaps=(0.0, 0.0, 0.1, 2.4, 0.5),
-        x_label="strength β",
-    )
-
-
-@claim("Rattray (1996), section 3.3.2", "breakdown", "breaks down")
-def variance_shoulder(lab: Lab) -> Comparisons:
-    """The variance after selection falls sharply beyond a shoulder near β′ = 0.5, where
-    β = β′ √(2 ln P / K₂). The exact result follows it, and the 1/P expansion breaks down."""
-    scaled = np.linspace(0, 1, 9)
-    for size, floor in ((32, 2000), (256, 400)):
-        unit = np.sqrt(2 * np.log(size))
-        (observed,) = over(
-            scaled,
-            lambda b: gaussian_pool(lab, floor, size, b * unit)[1],
+    """The expansion in 1/P is accurate for weak selection: here at P = 50 and up to the strength
+    0.3 of figure 4.3, from a Gaussian parent and from a skewed one."""
+    parents = {
+        "Gaussian": (GAUSSIAN, (0.0, 3.0, 4.0, 22.8, 2.6)),
+        "skewed": (SKEWED, (0.0, 0.2, 2.2, 31.3, 2.3)),
+    }
+    for case, (parent, gaps) in parents.items():
+        yield from side_by_side(
+            [f"{name}, {case}" for name in POOL],
+            exactly(WEAK, lambda beta: _exact(parent, beta, 50)),
+            exactly(WEAK, lambda beta: _first_order(parent, beta, 50)),
+            {INFINITE: exactly(WEAK, lambda beta: [*select_infinite(boltzmann(parent, beta)), 0])},
+            gaps,
+            x_label="strength β",
         )
-        expansion = np.array([_first_order(GAUSSIAN, b * unit, size)[1] for b in scaled])
+
+
+@claim(
+    "Rattray (1996), section 3.3.2",
+    "breakdown",
+    found="It gives too little variance. The exact result follows the simulation throughout.",
+)
+def variance_shoulder(lab: Lab) -> Comparisons:
+    """The weak selection approximation breaks down near the shoulder in the variance after
+    selection, at β′ = 0.5, where β = β′ √(2 ln P / K₂)."""
+    scaled, options = np.linspace(0, 1, 9), dict[str, Any](x_label="scaled strength β′")
+    for size, floor, gap in ((32, 2000, 64.2), (256, 400, 58.9)):
+        unit, case = np.sqrt(2 * np.log(size)), f"P = {size}"
+        (observed,) = over(scaled, lambda b: gaussian_pool(lab, floor, size, b * unit)[1])
+        (exact,) = exactly(scaled, lambda b: _exact(GAUSSIAN, b * unit, size)[1])
+        (expansion,) = exactly(scaled[:5], lambda b: _first_order(GAUSSIAN, b * unit, size)[1])
+        yield gt.Comparison(f"{POOL[1]}, {case}", observed, exact, rivals={INFINITE: 1}, **options)
         yield gt.Comparison(
-            f"{POOL[1]}, P = {size}",
-            observed,
-            [_exact(GAUSSIAN, b * unit, size)[1] for b in scaled],
-            rivals={INFINITE: 1, "1/P expansion": np.where(expansion > -0.5, expansion, np.nan)},
-            x_label="scaled strength β′",
+            f"the expansion's K₂, {case}", exact[:5], expansion, gt.Percent(gap), **options
+        )
+        yield strictly(
+            f"K₂ at the shoulder, {case}", observed[4], "above", expansion.mean[4], **options
         )
 
 
 @claim("Rattray (1996), (3.21)", "approximation")
 def weak_selection_series(lab: Lab) -> Comparisons:
-    """For weak selection at P = 100 the series (3.21) give the first three cumulants, and so the
-    negative skew that a finite population acquires from a Gaussian parent."""
-    betas = np.linspace(0, 0.15, 7)
+    """For weak selection the series (3.21) give the first three cumulants, and so the negative
+    skew that a finite population acquires: here at P = 50, up to the strength 0.3."""
     yield from side_by_side(
         POOL[:3],
-        exactly(betas, lambda beta: _exact(GAUSSIAN, beta, 100)),
-        exactly(betas, lambda beta: expansions.directional(GAUSSIAN, beta, 100)),
-        {INFINITE: exactly(betas, lambda beta: [beta, 1, 0])},
-        gaps=(0.0, 0.8, 2.5),
+        exactly(WEAK, lambda beta: _exact(GAUSSIAN, beta, 50)),
+        exactly(WEAK, lambda beta: expansions.directional(GAUSSIAN, beta, 50)),
+        {INFINITE: exactly(WEAK, lambda beta: [beta, 1, 0])},
+        gaps=(0.2, 4.6, 11.3),
         x_label="strength β",
     )
 
 
-@claim("Rattray (1996), (3.22) and (5.6)", "approximation", "differs")
+@claim("Rattray (1996), (3.22) and (5.6)", "correction")
 def skew_lowers_duplication(lab: Lab) -> Comparisons:
     """Negative skew lowers duplication, with or without noise: the K₃ term of (3.22) and (5.6)
     has a plus sign, where the thesis prints a minus."""
@@ -119,7 +131,7 @@ def skew_lowers_duplication(lab: Lab) -> Comparisons:
         )
 
 
-@claim("Rattray (1996), (3.1), (3.15), (4.45), (5.19), (7.9) and (7.30)")
+@claim("Rattray (1996), (3.1), (3.15), (4.45), (5.19), (7.9) and (7.30)", "self-test")
 def scheduled_strength(lab: Lab) -> Comparisons:
     """In a whole generation, each member of a given population breeds in proportion to
     exp(β F), with its problem's fitness F and schedule for β."""

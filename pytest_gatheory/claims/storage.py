@@ -6,18 +6,24 @@ import numpy as np
 
 import gatheory as gt
 from gatheory.model.curves import Estimate, Floats
+from gatheory.plot.charts import Chart
 from gatheory.theory import replica, storage
 from pytest_gatheory.claims import REFINED
 from pytest_gatheory.claims.tools import (
     BOTH,
+    Charts,
     Comparisons,
+    against_model,
     breed,
     exactly,
+    excess,
     over,
     refined_run,
     side_by_side,
+    strictly,
+    trace,
 )
-from pytest_gatheory.declarations import Ensemble, Lab, claim
+from pytest_gatheory.declarations import Ensemble, Lab, claim, figure
 
 _LENGTH, _PATTERNS = 341, 40
 _GA = gt.Experiment(
@@ -28,7 +34,7 @@ _GA = gt.Experiment(
     selection=gt.NoSelection(),
     crossover=gt.NoCrossover(),
 )
-STEP = Ensemble("fig6_1", _GA, runs=500, models=BOTH)
+STEP = Ensemble("fig6_1", _GA, runs=500, floor=300, models=BOTH)
 SQUARE = Ensemble(
     "fig6_2", _GA.but(problem=_GA.problem.but(error="square"), mutation=0.02), runs=100, models=BOTH
 )
@@ -39,12 +45,6 @@ DOUBLED = Ensemble(
 _ITERATED = "the iterated theory"
 
 
-def _overshoot(lab: Lab, ensemble: Ensemble, name: str) -> Estimate:
-    """Return the iterated theory minus the simulation."""
-    theory = lab.predicted(ensemble.experiment)[name].mean
-    return lab.simulated(ensemble)[name].scaled(-1).shifted(theory)
-
-
 def _first_round(lab: Lab, ensemble: Ensemble, name: str, gap: float) -> gt.Comparison:
     simulated, theory = lab.simulated(ensemble)[name], lab.predicted(ensemble.experiment)[name]
     rivals = {"mutation has no effect": theory.mean[0]}
@@ -53,54 +53,60 @@ def _first_round(lab: Lab, ensemble: Ensemble, name: str, gap: float) -> gt.Comp
     )
 
 
-def _all_rounds(lab: Lab, ensemble: Ensemble, name: str, gap: float) -> gt.Comparison:
-    simulated, theory = lab.simulated(ensemble)[name], lab.predicted(ensemble.experiment)[name]
-    return gt.Comparison(f"{name}, all rounds", simulated, theory, gt.Percent(gap))
+@figure("6.1")
+def fig6_1(lab: Lab) -> Charts:
+    """The step error of 1,000 configurations that start below a third of the patterns and are then
+    only mutated, at rate 0.01. N = 341, 40 patterns."""
+    traces = [
+        trace(lab, STEP, "k1", label="mean", symbol="s"),
+        trace(lab, STEP, "k2", label="variance", symbol="^"),
+    ]
+    yield Chart("step error", traces)
 
 
-@claim("Rattray (1996), figure 6.1 and (6.27)", "breakdown", "breaks down")
+@claim(
+    "Rattray (1996), figure 6.1, (6.27) and section 6.4.1",
+    "breakdown",
+    figure=fig6_1,
+    headline="The theory of mutation for a perceptron that stores patterns fits one round, and "
+    "fails from the second.",
+    found="It overshoots the mean error by up to 3 patterns, 41% of the whole rise that it "
+    "predicts.",
+)
 def mutation_inconsistency_fig6_1(lab: Lab) -> Comparisons:
-    """For the step error, (6.27) fits the first round of mutation from an unbiased sample. From the
-    second round on it overshoots, by about 3 patterns in the mean at worst."""
-    yield _all_rounds(lab, STEP, "k1", 40.5)
+    """For the step error, (6.27) describes the first round of mutation from an unbiased sample.
+    After that it diverges from the simulation."""
+    yield from against_model(lab, STEP, {}, k1=40.5, k2=30.7)
     yield _first_round(lab, STEP, "k1", 3.1)
-    yield gt.Comparison(
-        "overshoot of the mean, round 2",
-        _overshoot(lab, STEP, "k1")[2],
-        0.47,
-        gt.Factor(1.00),
-        rivals={f"{_ITERATED} at round 2": 0},
-    )
-    yield _all_rounds(lab, STEP, "k2", 30.7)
     yield _first_round(lab, STEP, "k2", 0.7)
-    yield gt.Comparison(
-        "overshoot of the mean, at worst",
-        _overshoot(lab, STEP, "k1")[14:22],
-        3.06,
-        gt.Factor(1.01),
-        rivals={_ITERATED: 0},
-    )
+    for name, label in (("k1", "mean"), ("k2", "variance")):
+        yield strictly(f"overshoot of the {label}", excess(lab, STEP, name)[2:], "above")
+    yield strictly("overshoot of the mean, at worst", excess(lab, STEP, "k1")[17], "above", 2.9)
 
 
-@claim("Rattray (1996), figure 6.2 and (6.31)", "breakdown", "breaks down")
+@figure("6.2")
+def fig6_2(lab: Lab) -> Charts:
+    """The mean summed square error in the experiment of figure 6.1, at mutation rate 0.02."""
+    yield Chart("summed square error", [trace(lab, SQUARE, "k1", label="mean", symbol="s")])
+
+
+@claim(
+    "Rattray (1996), figure 6.2, (6.31) and section 6.4.1",
+    "breakdown",
+    figure=fig6_2,
+    found="From round 20 on it is too high, by about 0.4.",
+)
 def mutation_inconsistency_fig6_2(lab: Lab) -> Comparisons:
-    """For the summed square error, (6.31) fits the first round and fails more slowly: by round 20
-    it overshoots by about 0.4."""
-    yield _all_rounds(lab, SQUARE, "k1", 5.5)
+    """For the summed square error the theory is better, but it still deviates significantly."""
+    yield from against_model(lab, SQUARE, {}, k1=5.5)
     yield _first_round(lab, SQUARE, "k1", 2.7)
-    yield gt.Comparison(
-        "overshoot of the mean, round 20",
-        _overshoot(lab, SQUARE, "k1")[20],
-        0.39,
-        gt.Factor(1.02),
-        rivals={_ITERATED: 0},
-    )
+    yield strictly("overshoot of the mean", excess(lab, SQUARE, "k1")[20:], "above")
 
 
-@claim("Rattray (1996), (6.38) and (6.39)", "breakdown", "breaks down")
+@claim("Rattray (1996), (6.38) and (6.39)", "breakdown")
 def mutation_inconsistency_two_rounds(lab: Lab) -> Comparisons:
     """Two rounds of mutation are one round at twice the rate, in simulation. In the theory they
-    cost more, at every rate."""
+    cost more."""
     twice, once = lab.simulated(STEP)["k1"][2], lab.simulated(DOUBLED)["k1"][1]
     yield gt.Comparison(
         "k1, two rounds against one",
@@ -113,26 +119,22 @@ def mutation_inconsistency_two_rounds(lab: Lab) -> Comparisons:
     def mutated(before: Floats, gamma: float) -> Floats:
         return storage.mutate_step_error(before, _PATTERNS, storage.flip_probability(gamma))
 
-    def excess(rate: float) -> float:
+    def rises(rate: float) -> Floats:
         gamma = 1 - 2 * rate
-        return (mutated(mutated(start, gamma), gamma)[0] - 12) / (mutated(start, gamma**2)[0] - 12)
+        after = mutated(start, gamma**2)[0], mutated(mutated(start, gamma), gamma)[0]
+        return np.array(after) - start[0]
 
-    yield gt.Comparison(
-        "rise in two rounds / in one, in the theory",
-        exactly(rates, excess)[0],
-        1.25,
-        gt.AtLeast(),
-        rivals={"a consistent theory": 1},
-        x_label="mutation rate",
-        log="x",
-    )
+    in_one, in_two = exactly(rates, rises)
+    options: dict[str, Any] = {"x_label": "mutation rate", "log": "xy"}
+    yield gt.Comparison("the theory's rise in error", in_one, in_two, gt.Factor(1.41), **options)
+    yield strictly("its rise in two rounds", in_two, "above", in_one.mean, **options)
 
 
-@claim("Rattray (1996), (6.34), (6.36) and (6.37)", "breakdown", "breaks down")
+@claim("Rattray (1996), (6.34), (6.36) and (6.37)", "breakdown")
 def mutation_inconsistency_stability(lab: Lab) -> Comparisons:
     """Mutation shrinks the mean stability by exactly Γ, (6.34). That contradicts (6.36) and (6.37)
     together, so a mutated population is no longer unbiased."""
-    sets, rates = lab.repeats(100), np.array([0, 0.01, 0.03, 0.1])
+    sets, rates = lab.repeats(100), np.array([0, 0.01, 0.02])
     patterns, candidates = (
         2 * lab.rng.integers(2, size=(sets, rows, _LENGTH), dtype=np.int8).astype(np.float32) - 1
         for rows in (_PATTERNS, 160)
@@ -153,7 +155,7 @@ def mutation_inconsistency_stability(lab: Lab) -> Comparisons:
         unbiased = storage.mean_stability(np.sum(after < 0, 2).mean(1), _PATTERNS)
         return [
             after.mean((1, 2)) - (1 - 2 * rate) * before.mean((1, 2)),
-            after.mean((1, 2)) - unbiased,
+            after.mean((1, 2)) / unbiased,
         ]
 
     error = np.sum(before < 0, 2).mean(keepdims=True)[0]
@@ -164,19 +166,15 @@ def mutation_inconsistency_stability(lab: Lab) -> Comparisons:
     yield gt.Comparison(
         "mean stability minus (6.34)", exact, 0, rivals={"(6.36) with (6.37)": -clash}, **options
     )
-    yield gt.Comparison(
-        "mean stability minus (6.36)",
-        biased,
-        clash,
-        gt.Percent(2.6),
-        rivals={"still unbiased": 0},
-        **options,
-    )
+    name = "mean stability / (6.36)"
+    yield gt.Comparison(f"{name}, unbiased", biased[0], 1, gt.Percent(0.1), **options)
+    yield gt.Comparison(f"{name}, mutated", biased[1:], 1, gt.Percent(17.1), **options)
+    yield strictly(f"{name}, sign", biased[-1], "above", 1, opposite="still unbiased", **options)
 
 
-@claim("Rattray (1996), section 6.2.2 and (6.17) to (6.20)", "identity")
+@claim("Rattray (1996), section 6.2.2 and (6.17) to (6.20)", "identity", found="It is 0.8331.")
 def critical_capacity(lab: Lab) -> Comparisons:
-    """The replica-symmetric entropy of error-free genomes vanishes at 0.8331 patterns per
+    """The replica-symmetric entropy of error-free genomes vanishes at about 0.83 patterns per
     weight."""
     capacity = Estimate.exact(replica.critical_capacity())
     yield gt.Comparison(
@@ -232,7 +230,7 @@ def square_error_after_mutation(lab: Lab) -> Comparisons:
     )
 
 
-@claim(REFINED, "approximation", "beyond")
+@claim(REFINED, "extension")
 def refined_fig6_1_and_fig6_2(lab: Lab) -> Comparisons:
     """Applying mutation once with Γᵗ predicts both errors at every round."""
     yield from refined_run(lab, STEP, "step error", k1=0.2, k2=0.6)

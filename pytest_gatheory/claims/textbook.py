@@ -42,7 +42,7 @@ def _one_max_chain(length: int) -> float:
     return comb(length, counts) @ times / 2.0**length
 
 
-@claim("Hwang, Panholzer, Rolin, Tsai and Chen (2018)", finding="beyond")
+@claim("Hwang, Panholzer, Rolin, Tsai and Chen (2018)", "extension")
 def one_plus_one_on_one_max(lab: Lab) -> Comparisons:
     """At rate 1/N, the (1+1) EA needs eN ln N - 1.8925 N + (e/2) ln N + 0.5979 generations on
     one-max, to within 3 ln N / N."""
@@ -58,7 +58,7 @@ def one_plus_one_on_one_max(lab: Lab) -> Comparisons:
     )
 
 
-@claim("Böttcher, Doerr and Neumann (2010)", finding="beyond")
+@claim("Böttcher, Doerr and Neumann (2010)", "extension")
 def one_plus_one_on_leading_ones(lab: Lab) -> Comparisons:
     """At rate p, the (1+1) EA needs exactly ((1 - p)^(1 - N) - (1 - p)) / 2p² generations on
     leading ones."""
@@ -69,7 +69,7 @@ def one_plus_one_on_leading_ones(lab: Lab) -> Comparisons:
     yield gt.Comparison("generations", observed, expected, rivals=rivals, x_label="mutation rate")
 
 
-@claim("Rogers and Prügel-Bennett (1999)", finding="beyond")
+@claim("Rogers and Prügel-Bennett (1999)", "extension")
 def neutral_drift(lab: Lab) -> Comparisons:
     """Without selection, a whole generation multiplies the variance by 1 - 1/P, and one random
     replacement by 1 - 2/P²."""
@@ -94,7 +94,7 @@ def neutral_drift(lab: Lab) -> Comparisons:
         )
 
 
-@claim(DEFINITION, finding="beyond")
+@claim(DEFINITION, "self-test")
 def cut_crossovers(lab: Lab) -> Comparisons:
     """A mating is crossed with the stated probability, at cuts that fall evenly on the places of
     their convention. So a child changes parent at each place as often as counting them says."""
@@ -135,7 +135,7 @@ def cut_crossovers(lab: Lab) -> Comparisons:
             )
 
 
-@claim(DEFINITION, finding="beyond")
+@claim(DEFINITION, "self-test")
 def crossover_probability(lab: Lab) -> Comparisons:
     """A child that is not crossed copies a parent. With opposite parents, that is its only likely
     way to be all of one allele, unless it draws one parent twice."""
@@ -157,7 +157,7 @@ def crossover_probability(lab: Lab) -> Comparisons:
         )
 
 
-@claim(DEFINITION, finding="beyond")
+@claim(DEFINITION, "self-test")
 def mutation_operators(lab: Lab) -> Comparisons:
     """A child is mutated with the stated probability. It then has exactly `flips` distinct flips,
     or a binomial number, at half the rate if alleles are redrawn."""
@@ -186,7 +186,7 @@ def mutation_operators(lab: Lab) -> Comparisons:
         )
 
 
-@claim(DEFINITION, finding="beyond")
+@claim(DEFINITION, "self-test")
 def proportional_selection(lab: Lab) -> Comparisons:
     """A member breeds in proportion to its fitness, less the lowest where `shift` says so."""
     spins = 2 * ONES - 16
@@ -208,7 +208,7 @@ def proportional_selection(lab: Lab) -> Comparisons:
         yield gt.Comparison(f"k1, {case}", Estimate.from_runs(k1, [1]), expected, rivals=rivals)
 
 
-@claim(DEFINITION, finding="beyond")
+@claim(DEFINITION, "self-test")
 def dealt_tournaments(lab: Lab) -> Comparisons:
     """Dealt entrants are distinct, and each member enters once for each permutation. So a brood
     of P has exactly `size` copies of the best."""
@@ -233,7 +233,7 @@ def dealt_tournaments(lab: Lab) -> Comparisons:
         )
 
 
-@claim(DEFINITION, finding="beyond")
+@claim(DEFINITION, "self-test")
 def who_survives(lab: Lab) -> Comparisons:
     """If every child is the complement of a member, the definitions say who survives: the elite
     and the children; the best of all; the best children; or children in random places."""
@@ -267,7 +267,7 @@ def who_survives(lab: Lab) -> Comparisons:
         )
 
 
-@claim(DEFINITION, finding="beyond")
+@claim(DEFINITION, "self-test")
 def ties_by_birth(lab: Lab) -> Comparisons:
     """Where all are equally fit, plus survival keeps the newest, the oldest, or any at random. The
     mean allele then decays under mutation as a queue, not at all, or as a mixture."""
@@ -308,7 +308,7 @@ def ties_by_birth(lab: Lab) -> Comparisons:
             )
 
 
-@claim(DEFINITION, finding="beyond")
+@claim(DEFINITION, "self-test")
 def distinct_children(lab: Lab) -> Comparisons:
     """A child that equals a member or an earlier child is bred again. So if half of all genomes
     are members, a brood of a quarter is all different, and all from the other half."""

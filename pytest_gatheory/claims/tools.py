@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,13 +11,16 @@ import gatheory as gt
 from gatheory.model.curves import Estimate, Floats
 from gatheory.model.operators import Crossover
 from gatheory.model.problems import Problem
+from gatheory.plot.charts import Chart, Trace
 from gatheory.sim.one_step import Selected, select_once
 from gatheory.sim.runs import Runs, run_block
-from gatheory.theory import cumulants, density
+from gatheory.stats.bands import Band
+from gatheory.theory import cumulants
 from gatheory.theory.prediction import Model
 from pytest_gatheory.declarations import Ensemble, Lab
 
 Comparisons = Iterator[gt.Comparison]
+Charts = Iterator[Chart]
 GAUSSIAN = np.array([0.0, 1.0, 0.0, 0.0])
 POOL = (
     "K₁ after selection",
@@ -29,6 +32,7 @@ POOL = (
 BY_SIZE: dict[str, Any] = {"x_label": "population P", "log": "x"}
 BOTH: tuple[Model, ...] = ("thesis", "refined")
 INFINITE = "infinite population"
+SIMULATOR = "the simulator's own definition (docs/experiments.md)"
 
 
 def boltzmann_ga(
@@ -57,6 +61,10 @@ def infinite_population(lab: Lab, ensemble: Ensemble) -> dict[str, gt.Curves]:
     return {INFINITE: gt.Curves({name: curves[name] for name in curves if name != "best"})}
 
 
+def _named(statistic: str, case: str) -> str:
+    return f"{statistic}, {case}" if case else statistic
+
+
 def against_model(
     lab: Lab,
     ensemble: Ensemble,
@@ -69,8 +77,53 @@ def against_model(
     simulated, predicted = lab.simulated(ensemble), lab.predicted(ensemble.experiment, model)
     for name, gap in gaps.items():
         wrong = {rival: curves[name] for rival, curves in rivals.items() if name in curves}
-        label = f"{name}, {case}" if case else name
+        label = _named(name, case)
         yield gt.Comparison(label, simulated[name], predicted[name], gt.Percent(gap), rivals=wrong)
+
+
+def trace(
+    lab: Lab, ensemble: Ensemble, name: str, case: str = "", label: str = "", **style: Any
+) -> Trace:
+    """Return what `against_model` compares, for a figure. The label is by default the case."""
+    simulated, predicted = lab.simulated(ensemble), lab.predicted(ensemble.experiment)
+    return Trace(_named(name, case), label or case, simulated[name], predicted[name], **style)
+
+
+def as_drawn(drawn: Trace, band: Band, **options: Any) -> gt.Comparison:
+    """Compare the two curves of a figure's trace."""
+    assert drawn.simulated is not None
+    assert drawn.theory is not None
+    return gt.Comparison(drawn.name, drawn.simulated, drawn.theory, band, **options)
+
+
+def cases_overlaid(
+    lab: Lab, cases: Mapping[str, Ensemble], symbols: str, **y_labels: str
+) -> Iterator[Chart]:
+    """Yield a panel for each statistic, with a symbol for each case."""
+    for name, y_label in y_labels.items():
+        marked = zip(cases.items(), symbols, strict=True)
+        yield Chart(y_label, [trace(lab, x, name, case, symbol=s) for (case, x), s in marked])
+
+
+def moments_overlaid(lab: Lab, ensemble: Ensemble) -> Chart:
+    """Return the one panel of figures 4.5, 4.6 and 4.8."""
+    length = ensemble.experiment.problem.length
+    traces = [
+        trace(lab, ensemble, "k1", label="mean κ₁ / N", symbol="s", unit=length),
+        trace(lab, ensemble, "k2", label="variance κ₂ / N", symbol="D", unit=length),
+        trace(lab, ensemble, "q", label="correlation q", symbol="^"),
+    ]
+    return Chart("κ₁ / N, κ₂ / N and q", traces)
+
+
+def histograms(lab: Lab, ensemble: Ensemble, **options: Any) -> Chart:
+    """Return an ensemble's phenotype densities, one over the other."""
+    curves = lab.simulated(ensemble)
+    traces = [
+        Trace(f"density_{at}", f"generation {at}", curves[f"density_{at}"], symbol="histogram")
+        for at in ensemble.observers[0].generations
+    ]
+    return Chart("density", traces, x_label="phenotype R", **options)
 
 
 def refined_run(lab: Lab, ensemble: Ensemble, case: str = "", **gaps: float) -> Comparisons:
@@ -79,32 +132,46 @@ def refined_run(lab: Lab, ensemble: Ensemble, case: str = "", **gaps: float) -> 
     return against_model(lab, ensemble, rivals, case, "refined", **gaps)
 
 
-def densities(lab: Lab, ensemble: Ensemble, gaps: Mapping[int, float]) -> Comparisons:
-    """Hold histograms, by generation, against the Gram-Charlier density of the thesis model."""
-    simulated, theory = lab.simulated(ensemble), lab.predicted(ensemble.experiment)
-    infinite = infinite_population(lab, ensemble)[INFINITE]
-    centred = getattr(ensemble.observers[0], "centred", False)
+def strictly(
+    name: str,
+    observed: Estimate,
+    side: Literal["above", "below"],
+    bound: float | Floats = 0,
+    *,
+    opposite: str = "",
+    **options: Any,
+) -> gt.Comparison:
+    """Test a sign or an order: every point is shown to lie on this side of the bound.
 
-    def density_of(curves: gt.Curves, generation: int, centres: Floats) -> Floats:
-        state = np.array([curves[f"k{order}"].mean[generation] for order in cumulants.ORDERS])
-        state[0] *= not centred
-        width = centres[1] - centres[0]
-        edges = np.append(centres, centres[-1] + width) - width / 2
-        return np.diff(density.gram_charlier_cdf(state, edges)) / width
+    The rival stands at the least clear point, so a pass rejects the `opposite` at all of them.
+    """
+    sign, band = {"above": (1, gt.AtLeast()), "below": (-1, gt.AtMost())}[side]
+    margins = sign * (observed.mean - bound) / np.where(observed.se > 0, observed.se, 1)
+    rival = np.where(np.arange(len(margins)) == margins.argmin(), bound, np.nan)
+    rivals = {opposite or f"{name}: not {side} the bound": rival}
+    return gt.Comparison(name, observed, bound, band, rivals=rivals, **options)
 
-    for generation, gap in gaps.items():
-        observed = simulated[f"density_{generation}"]
-        expected, rival = (density_of(x, generation, observed.axis) for x in (theory, infinite))
-        occupied = np.flatnonzero(np.maximum(expected, rival) > 1e-3 * expected.max())
-        shown = slice(occupied[0], occupied[-1] + 1)
-        yield gt.Comparison(
-            f"density, generation {generation}",
-            observed[shown],
-            expected[shown],
-            gt.Percent(gap),
-            rivals={INFINITE: rival[shown]},
-            x_label="phenotype R - κ₁" if centred else "phenotype R",
-        )
+
+def minus(first: Estimate, second: Estimate) -> Estimate:
+    """Subtract two estimates, adding their errors, which is safe at any correlation."""
+    return replace(first.shifted(-second.mean), se=first.se + second.se)
+
+
+def steps(curve: Estimate) -> Estimate:
+    """Return the change from each point to the next."""
+    return minus(curve[1:], curve[:-1])
+
+
+def joined(points: Sequence[Estimate], axis: ArrayLike) -> Estimate:
+    """Make one curve of single points from separate ensembles."""
+    mean, se, skew = np.hstack([[point.mean, point.se, point.skew] for point in points])
+    return Estimate(np.asarray(axis, float), mean, se, skew, min(point.runs for point in points))
+
+
+def excess(lab: Lab, ensemble: Ensemble, name: str) -> Estimate:
+    """Return the thesis model minus the simulation."""
+    theory = lab.predicted(ensemble.experiment)[name].mean
+    return lab.simulated(ensemble)[name].scaled(-1).shifted(theory)
 
 
 def over(axis: ArrayLike, sample: Callable[[Any], ArrayLike]) -> list[Estimate]:
@@ -179,3 +246,10 @@ def breed(lab: Lab, start: ArrayLike, floor: int, *, keep: bool = False, **chang
 def columns(means: Floats, size: int) -> Floats:
     """Return `size` genomes whose mean alleles are as near to `means` as they can be."""
     return np.where(np.arange(size)[:, None] + 0.5 < size * (1 + means) / 2, 1.0, -1.0)
+
+
+def identical_pairs(phenotypes: Floats) -> Floats:
+    """Count each row's pairs of equal phenotypes. With random weights, they are equal genomes."""
+    ranked, places = np.sort(phenotypes), np.arange(phenotypes.shape[1])
+    first_equal = np.maximum.accumulate(places * (ranked != np.roll(ranked, 1, 1)), 1)
+    return np.sum(places - first_equal, 1)

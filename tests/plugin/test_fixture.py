@@ -125,7 +125,9 @@ def test_an_update_says_how_far_it_moved_and_may_store_more_runs(pytester, run, 
 
     reference.write_text("<<<<<<< HEAD\n")
     run("--gatheory-update").stdout.fnmatch_lines(["*cannot be compared with the old*damaged*"])
-    run("--gatheory-seed=2").stdout.fnmatch_lines(["*::test_errors  unchanged * 30", "*1 passed*"])
+    run("--gatheory-seed=2").stdout.fnmatch_lines(
+        ["*::test_errors  unchanged * standard errors; limit *", "*1 passed*"]
+    )
 
 
 def test_a_reference_in_format_1_still_judges(pytester, run, monkeypatch):

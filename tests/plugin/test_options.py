@@ -22,21 +22,31 @@ def test_without_its_flags_the_plugin_is_silent_and_light(pytester, run):
     assert "gatheory" not in result.stdout.str()
 
 
-def test_the_catalogue_names_every_figure_and_headline(run):
-    ids = [line for line in run("--gatheory-only", "--collect-only", "-q").outlines if "::" in line]
-    assert all(re.fullmatch(r"gatheory::\w+::[\w-]+", each) for each in ids)
-    claims = " ".join(each for each in ids if "regression" not in each and "refined" not in each)
-    figures = [
-        f"fig{c}_{n + 1}" for c, count in {4: 9, 5: 4, 6: 2, 7: 3}.items() for n in range(count)
+def test_a_passing_run_prints_the_headlines_and_one_line_of_counts(run):
+    ids = run("--gatheory-only", "--collect-only", "-q", "-m", "gatheory_headline").outlines[:6]
+    assert [each.rpartition("::")[2] for each in ids] == [
+        "finite_sample_cumulants",
+        "duplicates_fig4_9",
+        "resizing_whole_runs",
+        "optimal_batch_cost",
+        "mutation_inconsistency_fig6_1",
+        "",
     ]
-    headlines = [
-        "finite_sample",
-        "resizing",
-        "optimal_batch",
-        "duplicates",
-        "mutation_inconsistency",
+    selection = "--gatheory-only", QUICK, "-k", "finite_sample or member or regression-fig6_2"
+    lines = run(*selection, "-q").outlines
+    assert [re.sub(r"\d\.\d", "x", line) for line in lines[-3:-1]] == [
+        "sampling::finite_sample_cumulants  reproduced  x standard errors; limit x",
+        "3 reproduced, 1 differs, 3 unchanged (-v lists all)",
     ]
-    assert [name for name in figures + headlines if name not in claims] == []
+    assert "gatheory: seed 0, profile quick" in lines[-4]
+    run(*selection, "-v").stdout.re_match_lines(
+        [
+            r"sampling::closest_member +differs +'\(4.53\) as printed' is rejected by \S+ standard",
+            r"sampling::closest_member_flat +reproduced +gap 0.8% of the quantity .*; yardstick 5%",
+            r"storage::regression-fig6_2-simulation +unchanged +\S+ standard errors; limit \S+$",
+            "3 reproduced, 1 differs, 3 unchanged$",
+        ]
+    )
 
 
 def test_claims_join_a_strict_projects_own_tests(pytester, run):
@@ -53,7 +63,7 @@ def test_claims_join_a_strict_projects_own_tests(pytester, run):
     result = run("--gatheory", "-k", "best_member", "--junitxml=junit.xml")
     assert result.parseoutcomes()["passed"] == 2
     result.stdout.re_match_lines(
-        [r"sampling::best_member +reproduced +\S+% +exact +8000", "seed 12, profile thesis"]
+        [".* seed 12, profile thesis", r"sampling::best_member +reproduced +\S+ standard errors"]
     )
     assert (
         'classname="gatheory.sampling" name="best_member"'
@@ -80,7 +90,7 @@ def test_bad_options_are_usage_errors(run, argument, message):
 
 
 def test_a_verdict_does_not_depend_on_workers_or_selection(pytester, run):
-    ids = BEST, "gatheory::ranks::refined_by_rank"
+    ids = BEST, "gatheory::storage::mutation_inconsistency_fig6_2"
     assert run(*ids, QUICK, "-n2", "--gatheory-seed=random", "--gatheory-report=spread").ret == 0
     report = json.loads((pytester.path / "spread/results.json").read_text())
     assert run(*report["command"].split()[1:], "--gatheory-report=serial").ret == 0
@@ -89,11 +99,17 @@ def test_a_verdict_does_not_depend_on_workers_or_selection(pytester, run):
         for name in ("spread", "serial")
     )
     assert spread == serial
-    assert len(spread) == 4
+    assert sorted(spread) == [
+        *("fig6_2.csv", "fig6_2.svg", "index.html", "results.json"),
+        "storage-mutation_inconsistency_fig6_2.svg",
+    ]
+    assert spread["fig6_2.csv"].startswith(b"panel,curve,kind,x,y,se,runs\n1,k1,simulation,0,10.")
     assert not re.search(rb'(src|href)="(https?:)?//', spread["index.html"])
     assert run(*report["results"][0]["repeat"].split()[1:], "--gatheory-report=alone").ret == 0
     alone = json.loads((pytester.path / "alone/results.json").read_text())
     assert alone["results"][0]["verdict"] == report["results"][0]["verdict"]
+    assert run(BEST, QUICK, "--gatheory-report=serial").ret == 0
+    assert not list((pytester.path / "serial/figures").iterdir())
 
 
 def test_each_simulation_runs_once_on_one_thread(pytester, run):
@@ -171,7 +187,7 @@ def test_users_declare_claims_of_their_own(pytester, run):
     )
     page = (pytester.path / "report/index.html").read_text()
     assert "&lt;b&gt;3.5" in page
-    assert "<b>" not in page
+    assert "<b>3.5" not in page
     assert page.index("test_false") < page.index("test_true")
 
 

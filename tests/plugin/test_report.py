@@ -82,7 +82,7 @@ def test_unrelated(): raise KeyError
         *("raises", "raises_after", "teardown"),
     ]
     page = (pytester.path / "report/index.html").read_text()
-    assert re.search(r"Failed</a></th>\s*<td>7<", page)
+    assert re.search(r">7 of \d+ tests failed<", page)
 
 
 @pytest.mark.parametrize("options", [["-n0"], ["-n1", "--gatheory", "-k", "test_"]], ids=" ".join)

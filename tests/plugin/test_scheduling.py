@@ -54,7 +54,8 @@ def test_users_tests_are_dealt_as_xdist_deals_them(config):
 @pytest.mark.parametrize("count", [1, 2, 3, 4, 5, 6, 7, 20, 300])
 def test_a_unit_stays_on_one_worker_in_any_order(config, count):
     rng = random.Random(count)
-    scopes = ["test_mine.py", *(f"gatheory::topic{number}" for number in range(5))]
+    topics = "onemax", "paramagnet", "batch", "switching", "kernels"
+    scopes = ["test_mine.py", *(f"gatheory::{topic}" for topic in topics)]
     for _ in range(20):
         ids = [f"{rng.choice(scopes)}::test_{number}" for number in range(count)]
         dealt = [

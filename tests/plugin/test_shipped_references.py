@@ -83,7 +83,7 @@ gt.run, gt.simulate = {single_runs}, spoiled_means
 @pytest.mark.parametrize(
     ("shift", "single_runs", "line"),
     [
-        (0, "spoiled_runs", "1 regression tests match their references"),
+        (0, "spoiled_runs", "1 unchanged"),
         (2, "spoiled_runs", "fail: k1 moved from the reference."),
         (2, "run", "*inconclusive: k1 at generation*too far for runs like the expected ones*"),
     ],
