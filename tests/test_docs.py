@@ -36,6 +36,8 @@ def examples(page):
 def test_examples_run(page, python, require, tmp_path):
     shutil.copy(ROOT / "docs/run.toml", tmp_path)
     namespace = {"__name__": page.stem}
+    if page.name == "deap-guide.md":
+        require("deap")
     for language, code in examples(page):
         if language == "console":
             for line in code.splitlines():
@@ -71,8 +73,9 @@ def test_the_map_has_every_claim_and_only_real_functions():
 
 
 def test_every_correction_is_listed():
-    listed = set(re.findall(r"`gatheory::(\w+::\w+)`", read("docs/corrections.md")))
-    assert listed == {name for name, claim in CLAIMS.items() if claim.finding == "differs"}
+    table = read("docs/corrections.md").partition("\n## Not reproduced")[0]
+    listed = set(re.findall(r"`gatheory::(\w+::\w+)`", table))
+    assert listed == {name for name, claim in CLAIMS.items() if claim.kind == "correction"}
 
 
 @pytest.mark.parametrize(
@@ -101,6 +104,12 @@ def test_the_oldest_environment_pins_the_declared_bounds():
 def test_each_fault_of_the_power_study_still_applies():
     for name, fault in runpy.run_path(str(ROOT / "studies/power.py"))["FAULTS"].items():
         assert read(f"gatheory/{fault['file']}").count(fault["old"]) == 1, name
+
+
+def test_each_headline_claim_has_faults_of_its_own():
+    faults = runpy.run_path(str(ROOT / "studies/power.py"))["FAULTS"].values()
+    headlines = {name for name, claim in CLAIMS.items() if claim.headline}
+    assert {fault["claim"] for fault in faults if "claim" in fault} == headlines
 
 
 def test_the_test_extra_is_installed(require):
