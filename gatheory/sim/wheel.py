@@ -12,7 +12,7 @@ from gatheory.sim.streams import next_uniform, permutation, random_lanes, random
 from gatheory.sim.vector.arrays import LANES, Indices, sum_of, zeros
 from gatheory.sim.vector.primitives import below, convert, reinterpret, repeat, store, where
 
-_MOST_EDGES = 40  # A wheel with no more members is quicker without a table.
+_MOST_EDGES = 32  # A wheel with no more members is quicker without a table.
 _CELLS_EACH = 6  # on average
 _RUN = 16  # owners that are written at a time
 _U = np.uint64

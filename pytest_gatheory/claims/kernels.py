@@ -114,7 +114,7 @@ def ranks_at_every_size(lab: Lab) -> Comparisons:
 def picks_at_every_size(lab: Lab) -> Comparisons:
     """Parents are picked with their chances, whatever the size of the population, of one member's
     share of the wheel, or of a tournament."""
-    sizes = np.array([40, 41, 256, 257, 2**16, 2**16 + 5000])
+    sizes = np.array([32, 33, 256, 257, 2**16, 2**16 + 5000])
     for selection in (gt.Proportional(), gt.Proportional(sampling="universal")):
         sampling = selection.sampling
 
@@ -250,12 +250,14 @@ def columns_at_every_size(lab: Lab) -> Comparisons:
 
 @claim(SIMULATOR, "self-test")
 def errors_at_every_batch(lab: Lab) -> Comparisons:
-    """A perceptron's errors are binomial, whether counted in one word, in many, or by halving."""
-    batches, chance = np.array([64, 65, 1024, 1025, 3000, 10**6]), error_probabilities(21)[7]
+    """A perceptron's errors are binomial, whether looked up, tossed for, or found by halving."""
+    batches = np.array([1, 64, 65, 1000, 1001, 1024, 1025, 3000, 10**6])
 
     def moments(batch: int) -> Floats:
-        students = np.full((lab.repeats(500), 40), 7.0)
-        errors = -weigh(lab, students, problem=gt.Perceptron(21, batch=batch)).fitness
+        length = 5001 if batch < 100 else 21  # With 64 patterns, too long for a table
+        wrong = np.tile([length // 3] * 7 + [3 * length // 4], (lab.repeats(500), 5))
+        problem, chance = gt.Perceptron(length, batch=batch), error_probabilities(length)[wrong]
+        errors = -weigh(lab, length - 2.0 * wrong, problem=problem).fitness
         scores = (errors - batch * chance) / np.sqrt(batch * chance * (1 - chance))
         return np.array(
             [scores.mean(1), np.mean(scores**2, 1), np.mean(scores[:, 1:] * scores[:, :-1], 1)]

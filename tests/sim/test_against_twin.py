@@ -37,7 +37,7 @@ def case(problem=SMALL.problem, selection=SMALL.selection, crossover=SMALL.cross
 CASES = {
     "onemax": case(),
     "long": case(gt.OneMax(1100), crossover=gt.Uniform(paired=True)),
-    "longer": case(gt.OneMax(2049), population=41, generations=3),
+    "longer": case(gt.OneMax(2049), population=33, generations=3),
     "paramagnet": case(gt.Paramagnet(257), crossover=gt.Uniform(0.2)),
     "two members": case(gt.Paramagnet(30), population=2, survival=gt.Plus(8)),
     "own weights": case(gt.Paramagnet(64, np.arange(64)), gt.Truncation(0.5, sampling="universal")),

@@ -8,7 +8,7 @@ import pytest
 from numba import cfunc, from_dtype, types
 from scipy import stats
 
-from gatheory.sim import coins, streams, variates
+from gatheory.sim import coins, streams, tables, variates
 from gatheory.sim.compiler import Program, Step
 from gatheory.sim.vector import arrays, bits, functions, sorting
 from gatheory.sim.vector import primitives as v
@@ -236,6 +236,32 @@ def test_coins_that_share_a_second_try_are_independent():
     observed = np.bincount(np.minimum(heads.ravel(), 3))
     expected = np.diff([0, *stats.binom.cdf([0, 1, 2], 8, chance), 1]) * heads.size
     assert stats.chisquare(observed, expected).pvalue > 1e-5
+
+
+@dataclass
+class LookUp(Step):
+    stream: streams.Stream
+    laws: tables.Tables
+    law: int
+    counts: np.ndarray
+
+    def run(self):
+        for _ in range(10**6):
+            self.counts[tables.look_up(self.stream, self.laws, self.law)] += 1
+
+
+@pytest.mark.parametrize("numbers", [3, 7, 8, 55, 56, 500])
+def test_numbers_are_looked_up_with_their_chances(numbers):
+    places = np.arange(numbers)
+    weights = np.array([places == 0, 1e-3 + (places == 1), places % 2, places == numbers - 1])
+    laws = tables.Tables.of(weights, least=5)
+    for law, chances in enumerate(weights / weights.sum(1, keepdims=True)):
+        counts = np.zeros(2000, np.int64)
+        Program(LookUp(random_stream(), laws, law, counts)).run()
+        possible = counts[5 : 5 + numbers][chances > 0]
+        assert possible.sum() == 10**6
+        if len(possible) > 1:
+            assert stats.chisquare(possible, 10**6 * chances[chances > 0]).pvalue > 1e-5
 
 
 @dataclass

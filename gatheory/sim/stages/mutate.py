@@ -9,18 +9,17 @@ from typing import assert_never
 import numpy as np
 
 from gatheory.model import operators
-from gatheory.model.curves import Floats
 from gatheory.model.experiment import Experiment
-from gatheory.sim.compiler import Step, Steps, kernel, rarely
+from gatheory.sim.compiler import Step, Steps
 from gatheory.sim.layout import Group, RowShape, World, row_words
 from gatheory.sim.masks import Pool, independent_sites, take
 from gatheory.sim.streams import next_uniform, random_lanes, scaled
-from gatheory.sim.vector.arrays import LANES, Indices, Words, zeros
+from gatheory.sim.tables import Tables, look_up
+from gatheory.sim.vector.arrays import LANES, Words, zeros
 from gatheory.sim.vector.primitives import (
     below,
     load,
     numbered,
-    popcount,
     repeat,
     store,
     tail,
@@ -117,30 +116,17 @@ def _toggle(world: World, rate: float, group: Group, spacing: int) -> Step:
     return Toggle(world, group, spacing, counts, zeros(2 * LANES, np.uint64))
 
 
-@dataclass(frozen=True)
-class _Counts:
-    """A law of whole numbers: the cumulated chances from the `least` on."""
-
-    least: int
-    cumulated: Floats
-    guide: Indices  # how many of them are below each multiple of 1 / `entries`
-    entries: int
-
-
 @lru_cache(maxsize=2)
-def _toggle_counts(alleles: int, rate: float) -> _Counts:
+def _toggle_counts(alleles: int, rate: float) -> Tables:
     """Return the law of the number of toggles.
 
     A site toggled a Poisson(m) number of times ends up flipped with chance (1 - e^-2m) / 2.
     """
     mean = -alleles * math.log1p(-2 * rate) / 2
     reach = 9 * math.sqrt(mean) + 20  # The tails beyond hold less than 1e-17.
-    least, entries = max(0, int(mean - reach)), 1 << int(2 * reach).bit_length()
-    ratios = mean / (least + np.arange(1, entries + LANES))
-    cumulated = np.cumsum(np.append(1, np.cumprod(ratios)))
-    cumulated /= cumulated[-1]
-    guide = np.searchsorted(cumulated, np.arange(entries) / entries).astype(np.uint32)
-    return _Counts(least, cumulated, guide, entries)
+    least = max(0, int(mean - reach))
+    ratios = mean / np.arange(least + 1, mean + reach)
+    return Tables.of(np.append(1, np.cumprod(ratios))[None], least)
 
 
 @dataclass(frozen=True)
@@ -150,13 +136,13 @@ class Toggle(Step):
     world: World
     group: Group
     spacing: int  # words from one row to the next
-    counts: _Counts
+    counts: Tables
     places: Words
 
     def run(self) -> None:
         world, rows, size = self.world, self.group.rows, self.group.size
         words, bits = self.places, tail(self.places, LANES)
-        toggles = _invert(self.counts, next_uniform(world.stream))
+        toggles = look_up(world.stream, self.counts, 0)
         for done in range(0, toggles, LANES):
             draws = random_lanes(world.stream)
             sites = scaled(draws, world.length)
@@ -165,12 +151,3 @@ class Toggle(Step):
             store(bits, 0, where(wanted, repeat(_U(1), LANES) << (sites & 63), 0))
             for lane in range(LANES):
                 rows[words[lane]] ^= bits[lane]
-
-
-@kernel
-def _invert(counts: _Counts, draw: float) -> int:
-    """Return the number that a uniform draw stands for."""
-    passed = np.int64(counts.guide[int(draw * counts.entries)])
-    while rarely(counts.cumulated[passed + LANES - 1] < draw):
-        passed += LANES
-    return counts.least + passed + popcount(below(load(counts.cumulated, passed, LANES), draw))
