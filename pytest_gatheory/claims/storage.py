@@ -38,6 +38,7 @@ STEP = Ensemble("fig6_1", _GA, runs=500, floor=300, models=BOTH)
 SQUARE = Ensemble(
     "fig6_2", _GA.but(problem=_GA.problem.but(error="square"), mutation=0.02), runs=100, models=BOTH
 )
+TWICE = Ensemble("two_rounds", _GA.but(generations=2), runs=100, models=())
 # Two rounds at rate p flip an allele with probability 2p(1 - p).
 DOUBLED = Ensemble(
     "fig6_1_doubled_rate", _GA.but(generations=1, mutation=2 * 0.01 * 0.99), runs=100
@@ -107,7 +108,7 @@ def mutation_inconsistency_fig6_2(lab: Lab) -> Comparisons:
 def mutation_inconsistency_two_rounds(lab: Lab) -> Comparisons:
     """Two rounds of mutation are one round at twice the rate, in simulation. In the theory they
     cost more."""
-    twice, once = lab.simulated(STEP)["k1"][2], lab.simulated(DOUBLED)["k1"][1]
+    twice, once = lab.simulated(TWICE)["k1"][2], lab.simulated(DOUBLED)["k1"][1]
     yield gt.Comparison(
         "k1, two rounds against one",
         twice,
@@ -231,7 +232,12 @@ def square_error_after_mutation(lab: Lab) -> Comparisons:
 
 
 @claim(REFINED, "extension")
-def refined_fig6_1_and_fig6_2(lab: Lab) -> Comparisons:
-    """Applying mutation once with Γᵗ predicts both errors at every round."""
-    yield from refined_run(lab, STEP, "step error", k1=0.2, k2=0.6)
-    yield from refined_run(lab, SQUARE, "square error", k1=0.1, k2=0.3)
+def refined_fig6_1(lab: Lab) -> Comparisons:
+    """Applying mutation once with Γᵗ predicts the step error at every round."""
+    yield from refined_run(lab, STEP, k1=0.2, k2=0.6)
+
+
+@claim(REFINED, "extension")
+def refined_fig6_2(lab: Lab) -> Comparisons:
+    """Applying mutation once with Γᵗ predicts the summed square error at every round."""
+    yield from refined_run(lab, SQUARE, k1=0.1, k2=0.3)
