@@ -62,14 +62,37 @@ def test_any_function_scores_its_genome(ga, function, compiled):
 
 
 def test_code_that_compiles_to_something_else_runs_as_python():
-    def overflows(genome):
-        value = 0
-        for allele in genome:
-            value = 2 * value + int(allele)
-        return value / 2.0**100
-
-    assert not compiles(overflows)
     assert not compiles(lambda genome: genome.sum() + random.random())
+
+
+PATTERN = np.random.default_rng(5).integers(2, size=100)
+
+
+def product(genome):
+    value = 1
+    for site in range(100):
+        value *= 1 + int(genome[site] == PATTERN[site])
+    return value / 2.0**100
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        product,
+        lambda genome: int((genome == PATTERN).sum()) ** 10 / 100.0**10,
+        lambda genome: (1 << int((genome == PATTERN).sum())) / 2.0**100,
+        lambda genome: -(2 ** (70 - int((genome == PATTERN).sum()))),
+    ],
+)
+def test_integers_that_outgrow_64_bits_only_in_good_genomes(ga, function):
+    experiment = ga.but(
+        problem=gt.Custom(100, function), selection=gt.Tournament(4), generations=30
+    )
+    runs = run_block(experiment, 0, range(2), keep=[30])
+    genomes = (runs.alleles(30) > 0).astype(int)
+    assert compiles(function)
+    assert (genomes == PATTERN).sum(2).min() > 80
+    assert runs.fitness(30).tolist() == [[function(genome) for genome in run] for run in genomes]
 
 
 def test_an_edited_function_is_never_served_stale(ga):

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import carray, cfunc, njit, types
+from numba import carray, cfunc, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -26,6 +26,7 @@ from gatheory.model.errors import GatheoryError
 from gatheory.model.record import LARGEST_NUMBER
 from gatheory.sim.compiler import Step, compiling, halt
 from gatheory.sim.layout import Group, World, pack, stride_of, unpack
+from gatheory.sim.overflow import guarded
 from gatheory.sim.vector.arrays import LANES, Words, round_up, zeros
 from gatheory.sim.vector.primitives import numbered, repeat, store
 
@@ -39,45 +40,30 @@ _POINTERS = [types.CPointer(kind) for kind in (types.uint64, types.int64, types.
 def users_fitness(fitness: Fitness, world: World, group: Group) -> Step:
     """Return the step that scores a group with `fitness`."""
     caller = _Caller(fitness, world)
-    genome, culprit = zeros(64 * world.words, np.int64), np.zeros(world.stride, np.uint64)
-    return Score(world, group, caller.address, genome, culprit, caller)
+    genome = zeros(64 * world.words, np.int64)
+    return Score(world, group, caller.quick, caller.in_python, genome, caller)
 
 
 class _Caller:
-    """Keeps the code at `address` alive, and explains its failures."""
+    """Keeps alive the code at two addresses, and keeps the exception that Python last raised."""
 
     def __init__(self, fitness: Fitness, world: World) -> None:
         self._fitness, self._world = fitness, world
-        self._failure: Exception | None = None
+        self.failure: Exception | None = None
         with compiling(vectorise=True):
             compiled = _compiled(_Source(_fingerprint(fitness, (), set()), world.length, fitness))
-        self._code = compiled or _Callback(self._score_in_python)
-        self.address: Any = (
-            compiled.address if compiled else ctypes.cast(self._code, ctypes.c_void_p).value
-        )
+        self._code = compiled, _Callback(self._score_in_python)
+        self.in_python: Any = ctypes.cast(self._code[1], ctypes.c_void_p).value
+        self.quick: Any = compiled.address if compiled else self.in_python
 
     def _score_in_python(self, rows: int, room: int, results: int, count: int) -> None:
         words = (ctypes.c_uint64 * self._world.stride * count).from_address(rows)
         out = (ctypes.c_double * count).from_address(results)
         try:
             for index, genome in enumerate(unpack(np.asarray(words), self._world.length)):
-                if not self._world.stop[0]:
-                    out[index] = _checked(self._fitness, genome)
+                out[index] = 0 if self._world.stop[0] else _checked(self._fitness, genome)
         except Exception as error:  # It cannot pass through compiled code.
-            self._failure, out[0] = error, math.nan
-
-    def failure(self, row: Words) -> Exception:
-        """Return why scoring failed. Compiled code loses the cause, so ask Python for it."""
-        genome = unpack(row, self._world.length)
-        try:
-            if self._failure is None:
-                _checked(self._fitness, genome)
-        except GatheoryError as error:
-            return error
-        return self._failure or GatheoryError(
-            f"fitness gave no usable number {_on(genome)} when compiled, but does in Python; it "
-            "must depend on the genome alone"
-        )
+            self.failure, out[0] = error, math.nan
 
 
 def _checked(fitness: Fitness, genome: NDArray[np.uint8]) -> float:
@@ -100,30 +86,39 @@ def _on(genome: NDArray[np.uint8]) -> str:
 
 @dataclass
 class Score(Step):
-    """Call the user's code, and halt at a result that is no usable number."""
+    """Call the user's code. If its compiled form fails, Python takes over for the rest of the run.
+
+    Python may do better, as after an overflow, and otherwise it tells the cause.
+    """
 
     world: World
     group: Group
-    address: int
+    quick: int
+    in_python: int
     genome: NDArray[np.int64]
-    culprit: Words
     caller: InitVar[_Caller]
+    slow_run: int = -1
 
     def __post_init__(self, caller: _Caller) -> None:
         self._caller = caller
 
     def run(self) -> None:
-        rows, out, stride = self.group.rows, self.group.phenotypes, self.world.stride
-        _call(self.address, rows, self.genome, out, self.group.size)
-        for index in range(self.group.size):
-            if not abs(out[index]) <= LARGEST_NUMBER:
-                for word in range(stride):
-                    self.culprit[word] = rows[index * stride + word]
+        rows, out, size = self.group.rows, self.group.phenotypes, self.group.size
+        while True:
+            address = self.in_python if self.slow_run == self.world.clock.run else self.quick
+            _call(address, rows, self.genome, out, size)
+            usable = True
+            for index in range(size):
+                usable &= abs(out[index]) <= LARGEST_NUMBER
+            if usable:
+                return
+            if address == self.in_python:
                 halt(self)
                 return
+            self.slow_run = self.world.clock.run
 
-    def complaint(self) -> Exception:
-        return self._caller.failure(self.culprit)
+    def complaint(self) -> Exception | None:
+        return self._caller.failure
 
 
 @intrinsic
@@ -175,7 +170,7 @@ def _compiled(source: _Source) -> Any:
     plain = getattr(source.fitness, "py_func", source.fitness)
     length, stride = source.length, stride_of(source.length)
     words = round_up(length, 64) // 64
-    function = njit(boundscheck=True)(plain) if isinstance(plain, FunctionType) else plain
+    function = guarded(plain) if isinstance(plain, FunctionType) else plain
 
     def score(rows: Words, room: NDArray[np.int64], results: Floats, count: int) -> None:
         genome = carray(room, length)
@@ -201,15 +196,16 @@ def _compiled(source: _Source) -> Any:
 
 
 def _agrees(code: Any, fitness: Fitness, length: int) -> bool:
-    """Try some genomes. Compiled integers overflow, and compiled random numbers ignore seeds."""
+    """Try some genomes. Numba differs from Python in places: its random numbers ignore seeds."""
     genomes = np.random.default_rng(0).random((9, length)) < np.linspace(0, 1, 9)[:, None]
     rows, room, results = pack(genomes), zeros(round_up(length, 64), np.int64), np.empty(9)
     _Callback(code.address)(rows.ctypes.data, room.ctypes.data, results.ctypes.data, len(genomes))
     for genome, result in zip(genomes.astype(np.uint8), results, strict=True):
         try:
-            same = math.isclose(_checked(fitness, genome), result, rel_tol=1e-9, abs_tol=1e-12)
+            expected = _checked(fitness, genome)
         except GatheoryError:
-            same = not abs(result) <= LARGEST_NUMBER
-        if not same:
+            expected = math.nan
+        given_up = not abs(result) <= LARGEST_NUMBER
+        if not (given_up or math.isclose(expected, result, rel_tol=1e-9, abs_tol=1e-12)):
             return False
     return True
