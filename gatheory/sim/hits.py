@@ -9,6 +9,7 @@ import numpy as np
 import gatheory
 from gatheory.model.curves import Floats
 from gatheory.model.experiment import Experiment
+from gatheory.model.problems import SubsetSum
 from gatheory.model.record import Real, Seed, Size, checked
 from gatheory.sim.generations import bytes_per_run, evolve, new_world
 from gatheory.sim.layout import StopSignal
@@ -65,7 +66,10 @@ class Hits:
                 figures.append(f"mean {times.mean():,.1f} (standard error {error:,.1f})")
             lines += [f"{name}: {', '.join(figures)}"] if figures else []
         if hit < runs:
-            lines.append(f"no mean: {runs - hit:,} did not get there; allow more generations")
+            lines.append(
+                f"no mean: {runs - hit:,} did not get there; allow more generations, "
+                "if the target can be reached at all"
+            )
         return "\n  ".join(lines)
 
 
@@ -104,6 +108,13 @@ def _hit_block(
     experiment: Experiment, target: float, seed: int, runs: range, stop: StopSignal | None
 ) -> Floats:
     world, times = new_world(experiment, stop), np.full((len(runs), 2), np.inf)
-    watch = record.until(experiment, world, target, times)
+    watch = record.until(experiment, world, target - _rounding(experiment, target), times)
     evolve(experiment, world, score.plan(experiment, world), watch, seed, runs)
     return times
+
+
+def _rounding(experiment: Experiment, target: float) -> float:
+    """Return how far a sum that is taken in another order may fall short. It is never a whole 1."""
+    if isinstance(problem := experiment.problem, SubsetSum) and problem.weights and not target:
+        return (1e-14 * np.abs(problem.weights).sum()) ** 2
+    return min(1e-13 * abs(target), 1e-3)

@@ -44,3 +44,18 @@ def test_runs_that_never_hit_are_never_averaged_away(ga):
     lines = gt.plot_hits({"a": every, "b": some, "c": none}).axes[0].lines
     assert [line.get_ydata()[-1] for line in lines] == [1, some.success_rate, 0]
     assert lines[2].get_xdata()[-1] == 50 * 21
+
+
+@pytest.mark.parametrize("divisor", [1, 100, 7])
+def test_rounding_neither_hides_an_optimum_nor_makes_one(ga, divisor):
+    def success(problem, target):
+        experiment = ga.but(problem=problem, mutation=0.2, generations=100)
+        return gt.first_hit(experiment, target, 5).success_rate
+
+    for seed in range(10):
+        whole = np.random.default_rng(seed).integers(1, 100, 8)
+        weights, reachable = whole / divisor, (whole[:5].sum() - whole[5:].sum()) / divisor
+        assert success(gt.Paramagnet(8, weights), sum(weights)) == 1
+        assert success(gt.Paramagnet(8, weights), sum(weights) + 1e-9) == 0
+        assert success(gt.SubsetSum(8, reachable, weights), 0) == 1
+        assert success(gt.SubsetSum(8, reachable + 1e-7, weights), 0) == 0

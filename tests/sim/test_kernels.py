@@ -134,3 +134,13 @@ def test_merged_moments_are_those_of_all_runs(split, seed):
     assert merged.mean == pytest.approx(samples.mean(0), rel=1e-14)
     assert merged.squares == pytest.approx(np.sum(deviations**2, 0))
     assert merged.cubes == pytest.approx(np.sum(deviations**3, 0))
+
+
+def test_decimal_weights_tie_where_whole_ones_do(ga):
+    whole = np.random.default_rng(0).integers(1, 10, 20)
+    start = np.random.default_rng(1).random((500, 20)) < 0.5
+    experiment = ga.but(problem=gt.SubsetSum(20, 0.4, whole / 10), population=500, generations=0)
+    runs = run_block(experiment, 0, range(1), keep=[0], start=start)
+    sums = (2 * start - 1) @ whole
+    assert runs.phenotypes(0)[0].tolist() == (sums / 10).tolist()
+    assert runs.fitness(0)[0].tolist() == (-((sums - 4) ** 2) / 2000).tolist()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, assert_never
 
 import numpy as np
@@ -36,6 +37,7 @@ from gatheory.sim.vector.primitives import (
 
 # Up to here, sums of weights are tabulated for each byte of a genome. Beyond, for each half byte.
 _LONGEST_BY_BYTES = 2**14
+_ROUNDER = 1.5 * 2.0**52  # Adding this rounds to a whole number.
 _U = np.uint64
 
 
@@ -103,10 +105,12 @@ def plan(experiment: Experiment, world: World) -> Scoring:
         case problems.Custom(fitness=fitness):
             return scored(lambda group: [users_fitness(fitness, world, group)])
         case problems.Paramagnet():
-            return _weighted(problem, world, spins)
+            return _weighted(problem, world, spins, _decimal_scale(problem.weights, 0))
         case problems.SubsetSum(target=target):
-            weighted = _weighted(problem, world, spins)
-            return weighted._replace(fitness=lambda group: [Closeness(world, group, target)])
+            scale = _decimal_scale(problem.weights, target)
+            aim = target, scale or 1, _ROUNDER if scale else 0
+            weighted = _weighted(problem, world, spins, scale)
+            return weighted._replace(fitness=lambda group: [Closeness(world, group, *aim)])
         case problems.Diploid(dominant_sites=count):
             dominant = pack(sites < (count or 0))
             return spins._replace(
@@ -126,21 +130,45 @@ def plan(experiment: Experiment, world: World) -> Scoring:
             assert_never(problem)
 
 
+@lru_cache(maxsize=2)
+def _decimal_scale(weights: tuple[float, ...] | None, target: float) -> float | None:
+    """Return the power of ten that makes all the numbers whole, if they are short decimals."""
+    if weights is None:
+        return None
+    numbers = np.array([*weights, target])
+    for scale in (float(10**digits) for digits in range(23)):
+        scaled = numbers * scale
+        if np.abs(scaled).sum() > 2**44:
+            break
+        if np.allclose(scaled, np.rint(scaled), rtol=1e-15, atol=0):
+            return scale
+    return None
+
+
 def _weighted(
-    problem: problems.Paramagnet | problems.SubsetSum, world: World, base: Scoring
+    problem: problems.Paramagnet | problems.SubsetSum,
+    world: World,
+    base: Scoring,
+    scale: float | None,
 ) -> Scoring:
+    """On a common grid all sums are exact, so rounding cannot split a tie between phenotypes.
+
+    Decimals are added as whole numbers and then divided by their `scale`, so 0.1 + 0.2 is 0.3.
+    """
     weights, grid = zeros(64 * world.words, float), 2.0**-33
     if problem.weights is not None:
-        # On a common grid all sums are exact, so rounding cannot split a tie between phenotypes.
-        grid = np.spacing(np.abs(problem.weights).sum() or 1.0)
-        weights[: problem.length] = np.round(np.array(problem.weights) / grid) * grid
+        grid = 1.0 if scale else np.spacing(np.abs(problem.weights).sum())
+        weights[: problem.length] = np.round(np.array(problem.weights) * (scale or 1) / grid) * grid
     bits = 8 if problem.length <= _LONGEST_BY_BYTES else 4
     sums = PartialSums(bits, weights, grid, zeros(64 * world.words // bits << bits, np.int64))
     totals = zeros(max(world.population.size, world.brood.size), np.int64)
     return base._replace(
         instance=[Tabulate(world, sums, problem.weights is None)],
-        phenotypes=lambda group: [WeightedSum(world, group, sums, totals)],
-        site_weights=weights[: problem.length],
+        phenotypes=lambda group: [
+            WeightedSum(world, group, sums, totals),
+            *([Divide(group, scale)] if scale else []),
+        ],
+        site_weights=weights[: problem.length] / scale if scale else weights[: problem.length],
     )
 
 
@@ -281,17 +309,34 @@ class WeightedSum(Step):
 
 
 @dataclass(frozen=True)
+class Divide(Step):
+    """Turn sums of whole numbers into the decimals that they stand for."""
+
+    group: Group
+    scale: float
+
+    def run(self) -> None:
+        phenotypes = self.group.phenotypes
+        for start in range(0, self.group.size, LANES):
+            store(phenotypes, start, load(phenotypes, start, LANES) / self.scale)
+
+
+@dataclass(frozen=True)
 class Closeness(Step):
-    """The fitness of a subset sum, (4.44)."""
+    """The fitness of a subset sum, (4.44). A decimal miss is made whole, so both signs tie."""
 
     world: World
     group: Group
     target: float
+    scale: float
+    rounder: float
 
     def run(self) -> None:
+        divisor = -self.world.length * self.scale * self.scale
         for start in range(0, self.group.size, LANES):
-            miss = load(self.group.phenotypes, start, LANES) - self.target
-            store(self.group.fitness, start, miss * miss / -self.world.length)
+            miss = (load(self.group.phenotypes, start, LANES) - self.target) * self.scale
+            miss = miss + self.rounder - self.rounder
+            store(self.group.fitness, start, miss * miss / divisor)
 
 
 @dataclass(frozen=True)
