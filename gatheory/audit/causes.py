@@ -26,11 +26,18 @@ from gatheory.model.operators import (
 )
 from gatheory.model.problems import OneMax
 from gatheory.model.record import Record
-from gatheory.model.survival import Elite, Plus, Replace
+from gatheory.model.survival import Comma, Elite, Plus, Replace, ReplaceRandom
 from gatheory.sim.ensemble import run
 
 _FITS = np.log(0.01)
 _SCREENED = 8  # generations, on which most other experiments can be ruled out cheaply
+
+
+def misreadings(experiment: Experiment, theirs: Sample, ours: Sample) -> list[str]:
+    """Explain a sample whose curves differ because they measure something else, if they do."""
+    if all((curves == curves[0]).all() for curves in theirs.values()):
+        return []
+    return _other_units(experiment, theirs, ours) or _other_way(theirs, ours)
 
 
 def causes(
@@ -39,22 +46,31 @@ def causes(
     """Explain a sample whose curves `first` differ from ours in some generation."""
     if all((curves == curves[0]).all() for curves in theirs.values()):
         return ["every seed gives the same run: the GA must draw its random numbers from the seed"]
-    if units := _other_units(experiment, theirs, ours):
-        return units
     if not first:
         return [_start(theirs, ours)]
     leads = [f"the start is right, and the curves first differ in generation {first}"]
     if nearby := _nearby(experiment, theirs, seed):
         return [*leads, f"the runs fit experiment.but({nearby})"]
     late = (
-        "The first step fits, so look at what one generation leaves to the next: a stored fitness "
-        "that is not updated, or genomes that share memory. "
+        ". If they pass, look at what one generation leaves to the next: a stored fitness that is "
+        "not updated, or genomes that share memory"
     )
     return [
         *leads,
-        f"no experiment with one setting changed fits. {late if first > 1 else ''}"
-        "audit.selection, audit.crossover and audit.mutation test each operator alone",
+        "no experiment with one setting changed fits. Test each operator alone, with "
+        f"audit.selection, audit.crossover and audit.mutation{late if first > 1 else ''}",
     ]
+
+
+def _other_way(theirs: Sample, ours: Sample) -> list[str]:
+    for name in sorted(theirs.keys() & {"k1", "best"}, reverse=True)[:1]:
+        moved, due = (x[name][:, -1].mean() - x[name][:, 0].mean() for x in (theirs, ours))
+        if abs(due) > ours[name][:, -1].std() and moved / due < -0.5:
+            return [
+                f"{name} moves by {moved:+.3g}, and should move by {due:+.3g}: the GA seems to "
+                "minimise, or to report a cost. In an experiment, higher fitness is better"
+            ]
+    return []
 
 
 def _readings(name: str, experiment: Experiment) -> dict[str, Callable[[Floats], Floats]]:
@@ -63,20 +79,25 @@ def _readings(name: str, experiment: Experiment) -> dict[str, Callable[[Floats],
     order = {"k2": 2, "k3": 3, "k4": 4}.get(name, 1)
     readings: dict[str, Callable[[Floats], Floats]] = {}
     if name == "q":
-        return {"with each genome also paired with itself": lambda q: q + (1 - q) / size}
+        return {"pairing each genome also with itself": lambda q: q + (1 - q) / size}
     if experiment.problem == OneMax(length):
-        ones = "in ones, 0 to N: say so with OneMax(length, units='ones')"
+        ones = "ones, 0 to N: say so with OneMax(length, units='ones')"
         readings[ones] = lambda x: (x + length * (order == 1)) / 2**order
-        readings["as a share of ones, 0 to 1"] = lambda x: (x / length + (order == 1)) / 2**order
+        readings["a share of ones, 0 to 1"] = lambda x: (x / length + (order == 1)) / 2**order
     if experiment.problem == OneMax(length, "ones"):
-        spins = "in spins, -N to N: say so with OneMax(length, units='spins')"
+        spins = "spins, -N to N: say so with OneMax(length, units='spins')"
         readings[spins] = lambda x: x * 2**order - length * (order == 1)
+    if name == "best":
+        readings["the best so far, not the best of each generation"] = lambda x: (
+            np.maximum.accumulate(x, 1)
+        )
     if name == "k2" and size > 1:
-        readings["as a standard deviation, not a variance"] = lambda x: np.sqrt(x.clip(0))
+        readings["a standard deviation, not a variance"] = lambda x: np.sqrt(x.clip(0))
         readings["divided by P - 1, not P"] = lambda x: x * size / (size - 1)
     return readings | {
         "divided by the length": lambda x: x / length**order,
-        "with the other sign, as a cost": lambda x: x * (-1) ** order,
+        "a cost, with the other sign": lambda x: x * (-1) ** order,
+        "a cost, the length less the fitness": lambda x: x * (-1) ** order + length * (order == 1),
     }
 
 
@@ -93,7 +114,10 @@ def _other_units(experiment: Experiment, theirs: Sample, ours: Sample) -> list[s
         if words is None:
             return []
         found.setdefault(words, []).append(name)
-    return [f"other units: the runs fit if {', '.join(x)} is {words}" for words, x in found.items()]
+    return [
+        f"other units: the runs fit if we read {' and '.join(x)} as {words}"
+        for words, x in found.items()
+    ]
 
 
 def _start(theirs: Sample, ours: Sample) -> str:
@@ -177,10 +201,17 @@ def _changes(experiment: Experiment) -> Iterator[tuple[str, Record, dict[str, An
         },
     )
     shared: Any = {"paired": crossover.paired, "probability": crossover.probability}
+    brood = getattr(experiment.survival, "offspring", experiment.children)
+    same_brood = (
+        Plus(brood),
+        Comma(brood),
+        ReplaceRandom(brood),
+        Elite(max(1, experiment.population - brood)),
+    )
     others: dict[str, list[Record]] = {
         "mutation": [BitFlip(0), BitFlip(float(f"{1 / experiment.problem.length:.3g}")), Flips(1)],
         "crossover": [NoCrossover(), Uniform(**shared), OnePoint(**shared), TwoPoint(**shared)],
-        "survival": [Replace(), Elite(1), Elite(2), Plus(experiment.population)],
+        "survival": [Replace(), Elite(1), Elite(2), Plus(experiment.population), *same_brood],
         "selection": [
             NoSelection("roulette"),
             Tournament(2),

@@ -26,14 +26,14 @@ class History(NamedTuple):
     broken: str
 
 
-def read_history(result: Result, experiment: Experiment) -> History:
-    """Read curves by name, or measure populations."""
-    if isinstance(result, Mapping):
+def read_history(result: Result, experiment: Experiment, rounding: float = 0) -> History:
+    """Read curves by name, or measure populations. A fall within `rounding` breaks no promise."""
+    if hasattr(result, "items"):  # a mapping or a data frame
         curves = {name: _curve(name, values, experiment) for name, values in result.items()}
         ranked: Sample = {}
     else:
         curves, ranked = _measure(_array("the populations", result), experiment)
-    return History(curves, _first_fall(curves, ranked, experiment))
+    return History(curves, _first_fall(curves, ranked, experiment, rounding))
 
 
 def _array(name: str, values: ArrayLike) -> Floats:
@@ -96,13 +96,13 @@ def _protected(experiment: Experiment) -> int:
     return experiment.population * isinstance(experiment.survival, Plus)
 
 
-def _first_fall(curves: Sample, ranked: Sample, experiment: Experiment) -> str:
+def _first_fall(curves: Sample, ranked: Sample, experiment: Experiment, rounding: float) -> str:
     if not _protected(experiment):
         return ""
     best = {"the best fitness": curves["best"]} if "best" in curves else {}
     for what, values in {**best, **ranked}.items():
         # The margin is for sums that are taken in another order, in single precision at worst.
-        falls = np.flatnonzero(np.diff(values) < -1e-6 * np.abs(values[1:]) - 1e-9 * np.ptp(values))
+        falls = np.flatnonzero(np.diff(values) < -1e-6 * np.abs(values[1:]) - rounding)
         if len(falls):
             return (
                 f"{what} fell from {values[falls[0]]:g} to {values[falls[0] + 1]:g} in generation "

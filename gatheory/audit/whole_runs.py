@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Meta
 from msgspec.structs import replace
 
-from gatheory.audit.causes import causes
+from gatheory.audit.causes import causes, misreadings
 from gatheory.audit.histories import History, Result, Sample, read_history, with_ties_mended
 from gatheory.model.errors import GatheoryError
 from gatheory.model.experiment import Experiment
@@ -79,7 +79,8 @@ def whole_run(
         ours = ensemble.run(
             experiment, max(count, min(10 * count, _MOST_NUMBERS // points)), seed=seed
         )
-        histories += [read_history(run(each), experiment) for each in seeds[len(histories) : count]]
+        rounding, fresh = 1e-10 * float(np.ptp(ours["best"])), seeds[len(histories) : count]
+        histories += [read_history(run(each), experiment, rounding) for each in fresh]
         theirs, broken = _stacked(histories), _broken_promises(histories, seeds)
         verdict = _compare(theirs, ours, alpha / len(stages), rng)
         if broken or verdict.status != "inconclusive":
@@ -87,7 +88,17 @@ def whole_run(
     differing = [
         x.differing[0] for x in verdict.panels if isinstance(x, SamplePanel) and x.differing
     ]
-    leads = causes(experiment, theirs, ours, min(differing), seed) if differing else []
+    if not differing:
+        leads = []
+    elif leads := misreadings(experiment, theirs, ours):
+        broken = []  # A cost, say, may fall.
+    else:
+        leads = causes(experiment, theirs, ours, min(differing), seed)
+    if verdict.status == "inconclusive" and not broken:
+        leads = [
+            f"{len(histories):,} runs were too few. Raise runs=, or let the curves move further, "
+            "with more generations or stronger selection"
+        ]
     if plot:
         files.save(verdicts.plot_verdict(verdict, "gatheory's simulator"), plot)
     panels, rivals = (_over_all(each, len(stages)) for each in (verdict.panels, verdict.rivals))

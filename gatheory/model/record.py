@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self, get_args
 import msgspec
 from msgspec import Meta
 
-from gatheory.model.errors import GatheoryError
+from gatheory.model.errors import GatheoryError, unknown
 
 # The eighth power of a phenotype, which the error of k4 needs, must fit in a double.
 LARGEST_NUMBER = 1e20
@@ -62,6 +62,8 @@ class Record(msgspec.Struct, frozen=True):
 
     def but(self, **changes: Any) -> Self:
         """Return a validated copy with some fields changed: `experiment.but(population=50)`."""
+        for name in changes.keys() - self.__struct_fields__:
+            raise GatheoryError(unknown("setting", name, self.__struct_fields__))
         return type(self)(**msgspec.structs.asdict(self) | changes)
 
     def to_json(self) -> str:

@@ -65,7 +65,7 @@ def sloppy_ga(seed, fault=None):
     if fault == "cloned start":
         history[0][:] = history[0][0]
     for _ in range(11 if fault == "late" else 10):
-        old, scores = history[-1], history[-1].sum(1)
+        old, scores = history[-1], history[-1].sum(1) * (-1 if fault == "minimises" else 1)
         entrants = rng.integers(12, size=(12, 4 if fault == "four entrants" else 2))
         new = old[entrants[np.arange(12), scores[entrants].argmax(1)]]
         new ^= rng.random(new.shape) < (0.08 if fault == "double rate" else 0.04)
@@ -77,6 +77,7 @@ def sloppy_ga(seed, fault=None):
         "late": history[1:],
         "aliased": [history[-1]] * 11,
         "ones": {"k1": ones.mean(1), "best": ones.max(1)},
+        "cost": {"best": 24 - (2 * ones - 24).max(1)},
         "deviation": {"k2": (2 * ones).std(1)},
         "single precision": {
             "k1": (2 * ones - 24).astype(np.float32).mean(1),
@@ -95,8 +96,10 @@ def sloppy_ga(seed, fault=None):
         ("biased start", "the start is not random"),
         ("late", "begin a generation late"),
         ("aliased", "store a copy"),
-        ("ones", "k1, best is in ones"),
-        ("deviation", "k2 is as a standard deviation"),
+        ("ones", "k1 and best as ones"),
+        ("deviation", "k2 as a standard deviation"),
+        ("cost", "best as a cost, the length less the fitness"),
+        ("minimises", "seems to minimise"),
         ("no elite", "the best fitness fell"),
         ("no elite", "fit experiment.but(survival=Replace())"),
         ("one elite twice", "first differ in generation"),
@@ -117,6 +120,16 @@ def test_a_failure_names_its_cause(ga, fault, cause):
     verdict = gt.audit.whole_run(lambda seed: sloppy_ga(seed, fault), experiment)
     assert verdict.status == ("fail" if cause else "pass"), verdict
     assert not cause or cause in str(verdict), verdict
+    assert fault not in ("cost", "minimises") or not verdict.broken
+
+
+def test_a_log_of_the_best_so_far_is_named(ga):
+    experiment = ga.but(mutation=0.1)
+
+    def run(seed):
+        return {"best": np.maximum.accumulate(run_block(experiment, seed, range(1))["best"][0])}
+
+    assert "the best so far" in str(gt.audit.whole_run(run, experiment))
 
 
 def test_one_lost_survivor_in_all_the_runs_is_proof(ga):
@@ -140,7 +153,9 @@ def test_curves_that_say_too_little_are_inconclusive(ga):
     def run(seed):
         return {"k4": run_block(ga, seed, range(1))["k4"][0]}
 
-    assert gt.audit.whole_run(run, ga, runs=20).status == "inconclusive"
+    verdict = gt.audit.whole_run(run, ga, runs=20)
+    assert verdict.status == "inconclusive"
+    assert "20 runs were too few" in str(verdict)
 
 
 @pytest.mark.parametrize(
