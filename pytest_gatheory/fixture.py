@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from gatheory.model.curves import Curves
 from gatheory.model.errors import GatheoryError
 from gatheory.model.record import checked
-from gatheory.stats.comparison import Judgeable
+from gatheory.stats.comparison import Judgeable, judge
 from gatheory.stats.distributions import Distribution, as_runs
 from gatheory.stats.references import read_any_reference, write_distributions
 from gatheory.stats.samples import SampleComparison
@@ -102,9 +102,12 @@ class CurveRegression:
         if len(set(runs.values())) != 1:
             raise GatheoryError(f"give one or more curves, all with the same runs; got {runs}")
         if self.updating:
+            laws = {name: Distribution.of(x) for name, x in fresh.items()}
+            if doubts := judge(_with_laws(fresh, laws), alpha).findings:
+                raise GatheoryError(f"reference {path} was not written; {doubts[0]}")
             self._reserve(path)
             note = distance_from_old(path, lambda: _against(fresh, path), alpha)
-            write_distributions(path, {name: Distribution.of(x) for name, x in fresh.items()})
+            write_distributions(path, laws)
             lab.update_note = note
         try:
             return list(_against(fresh, path))
@@ -152,7 +155,13 @@ def _against(fresh: Mapping[str, NDArray[Any]], path: Path) -> Iterator[Judgeabl
         require_same_points(path, {name: len(x.mean) for name, x in stored.items()}, points)
         return (StoredMeanComparison(name, x, stored[name]) for name, x in fresh.items())
     require_same_points(path, {name: x.points for name, x in stored.items()}, points)
-    return (SampleComparison(name, x, stored[name], x_label="point") for name, x in fresh.items())
+    return _with_laws(fresh, stored)
+
+
+def _with_laws(
+    fresh: Mapping[str, NDArray[Any]], laws: Mapping[str, Distribution]
+) -> Iterator[Judgeable]:
+    return (SampleComparison(name, x, laws[name], x_label="point") for name, x in fresh.items())
 
 
 def _runs(name: str, samples: ArrayLike) -> NDArray[Any]:

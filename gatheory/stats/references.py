@@ -9,6 +9,7 @@ import hashlib
 import io
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -110,6 +111,7 @@ def _distributions(header: dict[str, Any], tables: dict[str, Floats]) -> dict[st
 
 
 def _write(path: Path, number: int, header: dict[str, Any], table: Iterable[list[Any]]) -> None:
+    _refuse_another_file(path)
     text = io.StringIO()
     text.write(f"{_TITLE}{number}\n")
     header = {**header, "version": gatheory.__version__}
@@ -117,6 +119,16 @@ def _write(path: Path, number: int, header: dict[str, Any], table: Iterable[list
     csv.writer(text, lineterminator="\n").writerows(table)
     body = text.getvalue()
     write_atomically(path, f"{body}{_CHECKSUM}{_digest(body)}\n", make_folder=True)
+
+
+def _refuse_another_file(path: Path) -> None:
+    """A damaged reference may be replaced, but a file that never was one is someone's data."""
+    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+        if _TITLE not in (start := file.read(1000)) and not _TITLE.startswith(start):
+            raise GatheoryError(
+                f"{path} exists and is no gatheory reference, so it is not replaced; move or "
+                "delete it, or give the check another name="
+            )
 
 
 def _verified_lines(path: Path, text: str) -> list[str]:

@@ -123,7 +123,7 @@ def test_an_update_says_how_far_it_moved_and_may_store_more_runs(pytester, run, 
     assert "unchanged" not in result.stdout.str()
     assert "Updated references" in (pytester.path / "report/index.html").read_text()
 
-    reference.write_text("<<<<<<< HEAD\n")
+    reference.write_text("<<<<<<< HEAD\n" + reference.read_text())
     run("--gatheory-update").stdout.fnmatch_lines(["*cannot be compared with the old*damaged*"])
     run("--gatheory-seed=2").stdout.fnmatch_lines(
         ["*::test_errors  unchanged * standard errors; limit *", "*1 passed*"]
@@ -180,3 +180,16 @@ def test_too_small_a_share_of_alpha_is_never_a_pass(pytester, run):
     result = run("--gatheory-alpha=1e-40")
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(["*inconclusive: no change in curve could fail*use at least*"])
+
+
+def test_an_update_loses_neither_a_users_file_nor_a_usable_reference(pytester, run):
+    pytester.makepyfile(test_walk=WALK)
+    run("--gatheory-update").assert_outcomes(passed=2)
+    foreign, reference = sorted((pytester.path / "test_walk").glob("*.csv"))
+    foreign.write_text("my,data\n1,2\n")
+    run("--gatheory-update").stdout.fnmatch_lines(["*is no gatheory reference*", "*1 passed*"])
+    assert foreign.read_text() == "my,data\n1,2\n"
+    stored = reference.read_text()
+    result = run("--gatheory-update", "--gatheory-seed=1", "--gatheory-alpha=1e-280")
+    result.stdout.fnmatch_lines(["*was not written; inconclusive*use at least*"])
+    assert reference.read_text() == stored
