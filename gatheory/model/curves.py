@@ -22,7 +22,8 @@ class Estimate:
     keeps bands honest on heavy tails. An exact curve has `runs == 0` and no error. A prediction
     may have a `bound`: how far the truth may lie from each point, in the curve's own units.
     `bulk` has two rows, the lowest and highest deviation from the mean among all but the outermost
-    runs. It is known only if the runs were at hand.
+    runs. It is known only if the runs were at hand. `flags` says that they were booleans, which
+    can hide no long tail.
     """
 
     axis: Floats
@@ -32,6 +33,7 @@ class Estimate:
     runs: int
     bound: Floats | None = None
     bulk: Floats | None = None
+    flags: bool = False
 
     @classmethod
     def exact(cls, values: ArrayLike, axis: ArrayLike | None = None) -> Self:
@@ -42,12 +44,15 @@ class Estimate:
     @classmethod
     def from_runs(cls, samples: ArrayLike, axis: ArrayLike | None = None) -> Self:
         """Summarise independent replicates, given as runs by points."""
-        values = np.array(samples, float)
+        given = np.asarray(samples)
+        values = given.astype(float)
         values = values.reshape(len(values), -1)
         estimate = cls.from_moments(Moments.removed_from(values), axis)
         outermost = min(len(values) // 8, 15)
         values.sort(axis=0)
-        return replace(estimate, bulk=values[[outermost, -1 - outermost]])
+        return replace(
+            estimate, bulk=values[[outermost, -1 - outermost]], flags=given.dtype == bool
+        )
 
     @classmethod
     def from_moments(cls, moments: Moments, axis: ArrayLike | None = None) -> Self:
@@ -64,7 +69,7 @@ class Estimate:
         axis, mean, se, skew = (np.atleast_1d(part[points]) for part in parts)
         bound = None if self.bound is None else np.atleast_1d(self.bound[points])
         bulk = None if self.bulk is None else self.bulk[:, points].reshape(2, -1)
-        return type(self)(axis, mean, se, skew, self.runs, bound, bulk)
+        return type(self)(axis, mean, se, skew, self.runs, bound, bulk, self.flags)
 
     def scaled(self, factor: float | Floats) -> Self:
         """Multiply the quantity by an exact factor."""
@@ -77,7 +82,7 @@ class Estimate:
 
     def shifted(self, offset: float | Floats) -> Self:
         """Add an exact offset to the quantity."""
-        return replace(self, mean=self.mean + offset)
+        return replace(self, mean=self.mean + offset, flags=False)
 
     def __repr__(self) -> str:
         values = np.array2string(self.mean, precision=4, threshold=6, edgeitems=2)

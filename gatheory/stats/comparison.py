@@ -79,7 +79,7 @@ class Comparison:
             error = SamplingError.between(observed, expected, frozen_level)
             limit = ceiling(observed, expected, level, frozen_level)
             allowance = np.minimum(error.allowance(level), limit)
-            needed = runs_to_fail(observed, expected)
+            needed = runs_to_fail(observed, expected, np.clip(observed.mean, low, high), level)
             gap = band.gap(observed.mean, expected.mean)
         scores, threshold = error.score(distance), error.threshold(level)
         runs = observed.runs or expected.runs

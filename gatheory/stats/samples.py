@@ -1,11 +1,10 @@
 """Hold whole distributions against each other, as one of the comparisons that `judge` takes."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from dataclasses import KW_ONLY, dataclass, field, replace
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import ndtri_exp
 
 from gatheory.model.curves import Floats
@@ -44,8 +43,8 @@ class SampleComparison:
         middle, tenth = (int(np.abs(shares - share).argmin()) for share in (0.5, 0.1))
         drawn = [0, tenth, middle, -1 - tenth, -1]
         worst, failing = difference.worst, np.flatnonzero(difference.log_p < np.log(level))
-        fewest = expected.fewest_below(runs, level)
-        able = _could_fail(expected, runs, values.dtype, level)
+        flags = np.array_equal(np.unique(expected.cuts), [0, 1])
+        reach = _reach_of_flags(expected, runs, level) if flags else _reach(expected, runs, level)
         gap = 100 * abs(difference.observed[worst] - difference.expected[worst])
         scores = normal_score(difference.log_p)
         return SamplePanel(
@@ -60,7 +59,7 @@ class SampleComparison:
             score=float(scores[worst]),
             threshold=float(normal_score(np.log(level))),
             p_value=_p_value(difference, points),
-            doubt="" if able else too_few(self.name, values, expected.runs, points, alpha),
+            doubt="" if reach else too_few(self.name, runs, expected.runs, level, flags=flags),
             expected_runs=expected.runs,
             observed=difference.quantiles[drawn].tolist(),
             expected=expected.cuts[drawn].tolist(),
@@ -70,7 +69,7 @@ class SampleComparison:
             scores=scores.tolist(),
             differing=failing.tolist(),
             evidence=difference.describe(worst),
-            reach=_reach(fewest[0] / runs, fewest[middle] / runs),
+            reach=reach,
         )
 
     def rejections(self, points: int, alpha: float) -> Iterator[Rival]:
@@ -82,23 +81,15 @@ class SampleComparison:
             yield Rival(name, score, threshold, _p_value(difference, points))
 
 
-def too_few(name: str, values: NDArray[Any], expected_runs: int, points: int, alpha: float) -> str:
+def too_few(name: str, runs: int, expected_runs: int, level: float, *, flags: bool) -> str:
     """Say that a comparison could not have failed, and how many runs would let it."""
-    enough, level = FEWEST_RUNS, alpha / points
-    while not _could_fail(Distribution.of(np.arange(enough) % 2), enough, values.dtype, level):
+    enough, reach = FEWEST_RUNS, _reach_of_flags if flags else _reach
+    while not reach(Distribution.of(np.arange(enough) % 2), enough, level):
         enough += enough // 4
     return (
-        f"no change in {name} could fail, with {len(values)} runs against {expected_runs} at "
+        f"no change in {name} could fail, with {runs} runs against {expected_runs} at "
         f"{level:.2g} a point; use at least {enough} runs on each side, or a larger alpha"
     )
-
-
-def _could_fail(expected: Distribution, runs: int, dtype: np.dtype[Any], level: float) -> bool:
-    """Return whether any runs of this type would fail at some point."""
-    if dtype.kind != "b":
-        return bool(expected.fewest_below(runs, level)[0] <= runs)
-    extremes = (np.full((runs, expected.points), flag) for flag in (False, True))
-    return any(expected.compare(flags).log_p.min() < np.log(level) for flags in extremes)
 
 
 def _summary(sample: Sample) -> Distribution:
@@ -118,7 +109,27 @@ def normal_score(log_p: Floats) -> Floats:
     return np.abs(ndtri_exp(log_p - np.log(2)))
 
 
-def _reach(outside: float, one_side: float) -> str:
+def _reach(expected: Distribution, runs: int, level: float) -> str:
+    """Say what would make a point fail, if anything would."""
+    outside, one_side = expected.fewest_below(runs, level)[[0, len(expected.ranks) // 2]] / runs
     limits = {"beyond the expected range": outside, "beyond the expected median": one_side}
     seen = [f"{np.ceil(100 * share):.0f}% {where}" for where, share in limits.items() if share <= 1]
     return f"{' or '.join(seen).replace('%', '% of its runs', 1)}, on one side" if seen else ""
+
+
+def _reach_of_flags(expected: Distribution, runs: int, level: float) -> str:
+    """The same for runs of 0 and 1, which have no room beyond their range."""
+    shares = (expected.runs - expected.below[-1]) * expected.cuts[-1] / expected.runs
+    grid = np.linspace(0, 1, 101)
+    trials = np.arange(runs)[:, None] < np.rint(grid * runs)
+    for point in dict.fromkeys([np.abs(shares - 0.5).argmin(), np.abs(shares - 0.5).argmax()]):
+        alone = {
+            x: getattr(expected, x)[:, [point] * len(grid)] for x in ("cuts", "below", "above")
+        }
+        passing = grid[replace(expected, **alone).compare(trials).log_p >= np.log(level)]
+        if len(passing) < len(grid):
+            return (
+                f"a share of ones outside {passing[0]:.0%} to {passing[-1]:.0%}, where "
+                f"{shares[point]:.0%} is expected"
+            )
+    return ""

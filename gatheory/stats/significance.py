@@ -14,7 +14,7 @@ from typing import Annotated, Self
 
 import numpy as np
 from msgspec import Meta
-from scipy.special import stdtr, stdtrit
+from scipy.special import rel_entr, stdtr, stdtrit
 
 from gatheory.model.curves import Estimate, Floats
 
@@ -128,19 +128,26 @@ def ceiling(observed: Estimate, expected: Estimate, level: float, frozen_level: 
     return np.where(spread > 0, limit, threshold**2 * jump.max() / sample.runs)
 
 
-def runs_to_fail(observed: Estimate, expected: Estimate) -> Floats:
+def runs_to_fail(observed: Estimate, expected: Estimate, nearest: Floats, level: float) -> Floats:
     """Return the runs that each point needs before its distance from an exact mean can be trusted.
 
     A sample may fall short of its true mean by any number of standard errors if it has missed a
     long tail. Such samples are skewed towards that mean, by over 0.15 sqrt(runs) - 25 / runs in
     all but about one in 50,000 from lognormal, Pareto and gamma laws; or they have no spread.
+    Flags have no such tail: Chernoff's bound says how many rule out the `nearest` allowed share.
     """
     sample, exact = _sample_first(observed, expected)
     if exact.runs or not sample.runs:
         return np.zeros_like(sample.mean)
     runs = np.unique(np.geomspace(1, 1e12, 1000).round())
     enough = np.interp(_skew_towards(sample, exact), 0.15 * np.sqrt(runs) - 25 / runs, runs)
-    return np.where(sample.se == 0, np.inf, np.ceil(enough))
+    enough = np.where(sample.se == 0, np.inf, np.ceil(enough))
+    if not observed.flags:
+        return enough
+    share = observed.mean.clip(0, 1)
+    surprise = rel_entr(share, nearest) + rel_entr(1 - share, 1 - nearest)
+    with np.errstate(divide="ignore"):
+        return np.fmin(enough, np.ceil(np.log(2 / level) / np.abs(surprise)))
 
 
 def _sample_first(observed: Estimate, expected: Estimate) -> tuple[Estimate, Estimate]:

@@ -72,7 +72,7 @@ class StoredMeanComparison:
             panel = replace(panel, evidence=self._evidence(fresh, test, worst))
         doubt = panel.doubt
         if fresh.fewest_below(stored.runs, level)[0] > stored.runs or self._blind(points, alpha):
-            doubt = too_few(self.name, values, stored.runs, points, alpha)
+            doubt = too_few(self.name, len(values), stored.runs, alpha / points, flags=False)
         elif collapsed.mean() > 0.5 and tails[:, collapsed].min() < np.log(0.01):
             # Moments cannot prove that a heavy tail has gone, but this is no agreement.
             doubt = (

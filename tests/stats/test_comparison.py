@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binom, binomtest
 
 import gatheory as gt
 
@@ -191,3 +191,25 @@ def test_a_comparison_of_the_wrong_things_is_refused(line):
         status(line, 0, 5)
     with pytest.raises(gt.GatheoryError, match=r"observed must be such as Estimate\.from_runs"):
         status(np.ones((30, 3)), 0)
+
+
+@pytest.mark.parametrize(
+    ("runs", "successes", "chance", "status"),
+    [
+        (1000, 0, 0.5, "fail"),
+        (1000, 1, 0.5, "fail"),
+        (1000, 1000, 0.9, "fail"),
+        (20, 20, 0.95, "inconclusive"),
+    ],
+)
+def test_flags_fail_once_no_rare_event_could_explain_them(runs, successes, chance, status):
+    observed = gt.Estimate.from_runs(np.arange(runs) < successes)
+    assert gt.judge([gt.Comparison("success", observed, chance)]).status == status
+
+
+@pytest.mark.parametrize("runs", [20, 100, 400])
+def test_flags_keep_their_level_at_every_chance(runs):
+    samples = [gt.Estimate.from_runs(np.arange(runs) < count) for count in range(runs + 1)]
+    for chance in (0.003, 0.03, 0.2, 0.5, 0.95):
+        fails = [gt.judge([gt.Comparison("x", x, chance)]).status == "fail" for x in samples]
+        assert binom.pmf(np.flatnonzero(fails), runs, chance).sum() <= 0.001

@@ -1,3 +1,4 @@
+import re
 from itertools import combinations
 
 import msgspec
@@ -162,3 +163,14 @@ def test_any_values_can_be_drawn(extreme):
     )
     assert render(gt.plot_verdict(verdict), "svg")
     assert render(gt.plot_verdict(means), "svg")
+
+
+@pytest.mark.parametrize("kind", [bool, int, float])
+def test_flags_of_any_type_say_truly_what_would_fail(kind):
+    def panel(runs, points, share):
+        stored, fresh = (np.tile(np.arange(runs)[:, None] < x * runs, points) for x in (0.5, share))
+        return SampleComparison("x", fresh.astype(kind), stored.astype(kind)).panel(points, 0.001)
+
+    assert "could fail" in panel(20, 200, 0).doubt
+    lowest = int(re.search(r"outside (\d+)% to .* where 50%", panel(100, 1, 0.5).reach)[1]) / 100
+    assert panel(100, 1, lowest - 0.015).p_value < 0.001 < panel(100, 1, lowest - 0.005).p_value
