@@ -232,7 +232,7 @@ def test_coins_that_share_a_second_try_are_independent():
     chance, words = 2.0**-6 - 2.0**-20, np.zeros(2**17, np.uint64)
     whole = np.full(64, chance * coins.CERTAIN, np.uint32)
     Program(Toss(random_stream(), coins.Coins.new(), whole, words, len(words))).run()
-    heads = np.unpackbits(words.view(np.uint8)).reshape(-1, 8, 8 * 64).sum(1)
+    heads = np.unpackbits(words.view(np.uint8)).reshape(-1, 8, 8 * 64).sum(1, dtype=int)
     observed = np.bincount(np.minimum(heads.ravel(), 3))
     expected = np.diff([0, *stats.binom.cdf([0, 1, 2], 8, chance), 1]) * heads.size
     assert stats.chisquare(observed, expected).pvalue > 1e-5
