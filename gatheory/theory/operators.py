@@ -3,7 +3,8 @@
 import numpy as np
 
 from gatheory.model.curves import Floats
-from gatheory.model.operators import BitSimulated, Crossover, Uniform
+from gatheory.model.errors import TheoryError
+from gatheory.model.operators import BitSimulated, Crossover, NoCrossover, Uniform
 from gatheory.theory.cumulants import ORDERS
 from gatheory.theory.sites import Sites
 
@@ -28,9 +29,18 @@ def mutate_correlation(correlation: float, rate: float) -> float:
 
 def relaxation(crossover: Crossover) -> Floats:
     """Return how far crossover takes each cumulant towards that of independent sites, (4.9)."""
-    if isinstance(crossover, BitSimulated):
-        return np.array([0, 1, 1, 1.0])
-    mixing = crossover.bias * (1 - crossover.bias) if isinstance(crossover, Uniform) else 0
+    match crossover:
+        case BitSimulated():
+            return np.array([0, 1, 1, 1.0])
+        case Uniform(bias=bias):
+            return uniform_relaxation(bias * (1 - bias))
+        case NoCrossover():
+            return np.zeros(4)
+    raise TheoryError(f"(4.9) does not cover {crossover.kind()} crossover")
+
+
+def uniform_relaxation(mixing: float) -> Floats:
+    """Return `relaxation` where A = a (1 - a) is `mixing`, half the chance of parting two sites."""
     return np.array([0, 2 * mixing, 3 * mixing, 2 * mixing * (2 - mixing)])
 
 

@@ -66,7 +66,7 @@ def select(members: Members, size: int) -> Selected:
     """
     mass = members.mass
     weight = members.weight / (np.abs(mass) @ members.weight)
-    t, steps = _t_nodes(np.abs(mass), weight, size)
+    t, steps = t_nodes(np.abs(mass), weight, size)
     minus_s = np.outer(-t, weight)
     survival = np.exp(minus_s)
     # The derivatives of f(t, gamma) in gamma, at zero, taken under the integral.
@@ -84,7 +84,7 @@ def select(members: Members, size: int) -> Selected:
     return Selected(members.in_phenotype_units(cumulants), float(duplication))
 
 
-def _t_nodes(mass: Floats, weight: Floats, size: int) -> tuple[Floats, Floats]:
+def t_nodes(mass: Floats, weight: Floats, size: int) -> tuple[Floats, Floats]:
     """Return nodes t, and steps in log t, that cover every likely total weight of a population."""
     if size > 280 * (mass @ weight**2):
         least_total = size / 2  # The total falls below this with probability under e^-35.

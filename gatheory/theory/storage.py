@@ -5,6 +5,7 @@ from itertools import count
 
 import numpy as np
 from scipy.special import ndtr
+from scipy.stats import binom
 
 from gatheory.model.curves import Floats
 from gatheory.model.errors import TheoryError
@@ -12,7 +13,6 @@ from gatheory.model.experiment import Experiment
 from gatheory.model.patterns import error_probabilities
 from gatheory.model.problems import Storage
 from gatheory.theory import cumulants
-from gatheory.theory.binomial import binomial
 from gatheory.theory.density import normal
 from gatheory.theory.recording import Row
 
@@ -58,7 +58,8 @@ class _Start:
         length, self.patterns = problem.length, problem.patterns
         stabilities = (2 * np.arange(length + 1) - length) / np.sqrt(length)
         near = np.abs(stabilities) < 8
-        self.stabilities, self._chances = stabilities[near], binomial(length, 0.5)[near]
+        self.stabilities = stabilities[near]
+        self._chances = binom.pmf(np.flatnonzero(near), length, 0.5)
         shortfall = np.maximum(-self.stabilities, 0)
         self.costs = shortfall**2 if problem.error == "square" else np.sign(shortfall)
         limit = problem.start_below or np.inf
@@ -123,7 +124,7 @@ def trajectory(experiment: Experiment, *, composed: bool) -> Iterator[Row]:
 
 def _composed_step_error(first: Floats, problem: Storage, gamma: float) -> Floats:
     """Apply (6.27) with the exact chance of a flip, which varies with the bits that changed."""
-    changed = binomial(problem.length, (1 - gamma) / 2)
+    changed = binom.pmf(np.arange(problem.length + 1), problem.length, (1 - gamma) / 2)
     flip, spread, _, _ = cumulants.of_distribution(error_probabilities(problem.length), changed)
     after = mutate_step_error(first, problem.patterns, flip)
     after[1] += spread * ((problem.patterns - 2 * first[0]) ** 2 + 4 * first[1] - problem.patterns)

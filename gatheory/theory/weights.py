@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import binom
 
 from gatheory.model import schedules
 from gatheory.model.curves import Floats
@@ -11,7 +12,6 @@ from gatheory.model.errors import TheoryError
 from gatheory.model.experiment import Experiment
 from gatheory.model.operators import RankBased, Ranking, Tournament
 from gatheory.model.problems import Perceptron, SubsetSum
-from gatheory.theory.binomial import binomial
 from gatheory.theory.cumulants import ORDERS
 from gatheory.theory.density import gram_charlier, normal, normal_nodes
 from gatheory.theory.selection import Members
@@ -48,7 +48,7 @@ class Fitness:
         count = int(np.max(reach * deviation / spacing)) + 2
         values = spacing * (np.round(mean / spacing) + np.arange(-count, count + 1))
         if self.trials:
-            mass = binomial(self.trials, -mean / self.trials, -values)
+            mass = binom.pmf(-values, self.trials, -mean / self.trials)
         else:
             mass = normal((values - mean) / (spacing / step))
         return values, mass / mass.sum(1, keepdims=True)
@@ -61,6 +61,10 @@ class Evaluation:
     fitness: Fitness
     beta: float
     batch: int = 0
+
+    def blur(self, phenotype: float) -> float:
+        """Return beta sigma: the e-folds of weight per deviation of the noise at a phenotype."""
+        return self.beta * float(np.sqrt(self.fitness.variance(np.array([phenotype]))[0]))
 
 
 def error_rate(overlap: Floats) -> Floats:

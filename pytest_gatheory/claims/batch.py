@@ -250,4 +250,4 @@ def initial_batch_is_no_bound(lab: Lab) -> Comparisons:
 def refined_fig5_2(lab: Lab) -> Comparisons:
     """The refined model follows learning at P = 60 and low mutation, where the thesis model is
     furthest off: the ansatz has no sites at which the right allele is lost."""
-    yield from refined_run(lab, MATCHED, k1=0.3, k2=0.3, q=0.2, best=0.1)
+    yield from refined_run(lab, MATCHED, k1=0.1, k2=0.3, q=0.2, best=0.1)

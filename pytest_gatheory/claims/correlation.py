@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
+from scipy.stats import binom
 
 import gatheory as gt
 from gatheory.model.curves import Floats
 from gatheory.theory import correlation, cumulants, duplicates, expansions
 from gatheory.theory.ansatz import Ansatz
-from gatheory.theory.binomial import binomial
 from gatheory.theory.bit_simulated import select_sites
 from gatheory.theory.density import normal_nodes
 from gatheory.theory.selection import Members, select
@@ -61,7 +61,8 @@ def _exact_correlation(means: Floats, copies: int, beta: float, size: int) -> fl
     chances, squares = (1 + means) / 2, []
     for index, chance in enumerate(chances):
         counts = copies - (np.arange(len(means)) == index)
-        others = reduce(np.convolve, map(binomial, counts, chances))
+        each = (binom.pmf(np.arange(n + 1), n, p) for n, p in zip(counts, chances, strict=True))
+        others = reduce(np.convolve, each)
         likely = np.flatnonzero(others > 1e-12)
         ones, alleles = np.append(likely + 1, likely), np.repeat([1.0, -1.0], len(likely))
         mass = np.outer([chance, 1 - chance], others[likely]).ravel()
@@ -118,7 +119,7 @@ def duplicated_mean_is_normalised(lab: Lab) -> Comparisons:
     # a Gaussian. So both means have closed forms.
     pull, spread = 4 * betas / length, 12 + 2 * x
     cases = {
-        "(4.40)": (sums, binomial(length, (1 + tau) / 2), sums),
+        "(4.40)": (sums, binom.pmf(np.arange(length + 1), length, (1 + tau) / 2), sums),
         "(4.50)": (spread, normal, -((spread - target) ** 2) / length),
     }
     closed = length * np.tanh(np.arctanh(tau) + 2 * betas), (3 + pull * target) / (1 / 4 + pull)

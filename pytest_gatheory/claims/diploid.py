@@ -201,4 +201,4 @@ def mean_diploid_fitness(lab: Lab) -> Comparisons:
 @claim(REFINED, "extension")
 def refined_fig7_2(lab: Lab) -> Comparisons:
     """The refined model follows the dominance map at P = 50 too."""
-    yield from refined_run(lab, SMALL, k1=0.4, k2=0.5, q=0.4, H=3.6, Q=3.5, best=0.3)
+    yield from refined_run(lab, SMALL, k1=0.2, k2=0.3, q=0.2, H=1.8, Q=1.5, best=0.3)

@@ -73,4 +73,4 @@ def fig4_4_skewness_and_kurtosis(lab: Lab) -> Comparisons:
 @claim(REFINED, "extension")
 def refined_fig4_3(lab: Lab) -> Comparisons:
     """The refined model removes most of the error at P = 50."""
-    yield from refined_run(lab, SMALL, k1=0.4, k2=0.7, q=0.6, best=0.4)
+    yield from refined_run(lab, SMALL, k1=0.2, k2=0.7, q=0.6, best=0.3)

@@ -189,6 +189,6 @@ def whole_runs_by_rank(lab: Lab) -> Comparisons:
 @claim(REFINED, "extension")
 def refined_by_rank(lab: Lab) -> Comparisons:
     """The refined model, with true ranks, follows those runs more closely."""
-    yield from refined_run(lab, TOURNAMENT, "tournament", k1=0.3, k2=0.7, q=0.7)
-    yield from refined_run(lab, RANKING, "ranking", k1=0.3, k2=0.6, q=0.6)
-    yield from refined_run(lab, TRUNCATION, "truncation", k1=1.4, k2=1.7, q=2.0)
+    yield from refined_run(lab, TOURNAMENT, "tournament", k1=0.2, k2=0.2, q=0.2)
+    yield from refined_run(lab, RANKING, "ranking", k1=0.2, k2=0.2, q=0.2)
+    yield from refined_run(lab, TRUNCATION, "truncation", k1=0.3, k2=0.3, q=0.1)

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.integrate import quad
 from scipy.special import erfc
+from scipy.stats import binom
 
 import gatheory as gt
 from gatheory.model.curves import Estimate, Floats
@@ -13,7 +14,6 @@ from gatheory.plot.charts import Chart, Trace
 from gatheory.sim.observers import Samples
 from gatheory.sim.runs import Runs, run_block
 from gatheory.theory import cumulants, density
-from gatheory.theory.binomial import binomial
 from gatheory.theory.sites import Sites
 from pytest_gatheory.claims.tools import (
     BY_SIZE,
@@ -38,7 +38,11 @@ _TWO_VALUED = np.array([1 / 4, 3 / 16, 3 / 32, -3 / 128])
 def _over_all_samples(lab: Lab) -> list[Estimate]:
     """Return the simulator's cumulants, averaged over every sample of the two-valued parent."""
     return exactly(
-        SIZES, lambda size: binomial(size, 1 / 4) @ weigh(lab, np.tri(size + 1, size, -1)).cumulants
+        SIZES,
+        lambda size: (
+            binom.pmf(np.arange(size + 1), size, 1 / 4)
+            @ weigh(lab, np.tri(size + 1, size, -1)).cumulants
+        ),
     )
 
 
@@ -150,7 +154,7 @@ def runs_are_independent(lab: Lab) -> Comparisons:
 def gram_charlier_density(lab: Lab) -> Comparisons:
     """Four cumulants and the Gram-Charlier series give a very good approximation: here to the
     likeliest 99% of one-max with 155 sites of mean allele 0.8."""
-    phenotypes, chances = np.arange(-155.0, 156, 2), binomial(155, 0.9)
+    phenotypes, chances = np.arange(-155.0, 156, 2), binom.pmf(np.arange(156), 155, 0.9)
     parent, rising = cumulants.of_distribution(phenotypes, chances), np.sort(chances)
     likely = chances >= rising[np.cumsum(rising) > 0.01][0]
     phenotypes = phenotypes[likely]

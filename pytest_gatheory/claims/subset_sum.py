@@ -304,4 +304,4 @@ def refined_fig4_9(lab: Lab) -> Comparisons:
         for curves in (lab.simulated(CONVERGING), lab.predicted(_GA, "refined"), lab.predicted(_GA))
     )
     rivals = {"thesis model without (4.27)": thesis}
-    yield gt.Comparison("best", simulated, refined, gt.Factor(1.52), rivals=rivals, log="y")
+    yield gt.Comparison("best", simulated, refined, gt.Factor(1.35), rivals=rivals, log="y")

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 import gatheory as gt
 from gatheory.model.patterns import error_probabilities
 from gatheory.model.schedules import optimal_batch
 from gatheory.theory import cumulants, density, expansions, operators, replica, storage
-from gatheory.theory.binomial import binomial
 from gatheory.theory.bit_simulated import select_sites
 from gatheory.theory.recording import diploid_mean_fitness
 from gatheory.theory.selection import Members, select, select_to_first_order
@@ -38,7 +38,9 @@ def test_expected_maximum(row):
 def test_duplication_in_one_max():
     phenotypes = np.arange(-20.0, 21, 2)
     members = Members(
-        binomial(20, 0.8), np.exp(0.1 * phenotypes), phenotypes ** cumulants.ORDERS[:, None]
+        binom.pmf(np.arange(21), 20, 0.8),
+        np.exp(0.1 * phenotypes),
+        phenotypes ** cumulants.ORDERS[:, None],
     )
     assert members.duplicated_mean() == pytest.approx(14.258894127783515)
     assert select_to_first_order(members, 100).duplication * np.exp(0.09) == pytest.approx(

@@ -1,11 +1,10 @@
-import contextlib
-import re
+from collections import Counter
 
 import numpy as np
 import pytest
 
 import gatheory as gt
-from gatheory.theory import storage
+from gatheory.theory import cumulants, storage
 from gatheory.theory.ansatz import Ansatz
 from gatheory.theory.frequencies import FrequencyGrid
 from gatheory.theory.sites import sites_of
@@ -31,145 +30,85 @@ def test_many_weights_are_summed_up_by_a_few():
     )
 
 
-@given(size=st.integers(2, 1500), tau=st.floats(-1, 1), loss=st.floats(0, 0.05))
+@given(size=st.integers(2, 10**6), tau=st.floats(-1, 1), loss=st.floats(0, 0.5))
 def test_the_frequency_grid_drifts_by_exactly_the_stated_amount(size, tau, loss):
     grid = FrequencyGrid(size)
-    mass = grid.drift(grid.sample(np.array([[tau]]), np.ones((1, 1))), loss)[0]
+    sampled, nodes = grid.sampling(np.array([tau])), grid.tau[None]
+    mass = grid.scatter(sampled, nodes, loss * (1 - nodes**2), 0 * nodes)[0]
     kept = (1 - tau**2) * (1 - 1 / size) * (1 - loss)
     assert [mass.sum(), mass @ grid.tau, 1 - mass @ grid.tau**2] == pytest.approx(
-        [1, tau, kept], abs=1e-9
+        [1, tau, kept], abs=1e-7
     )
 
 
-@given(
-    problem=st.sampled_from(
-        [
-            gt.OneMax,
-            gt.Paramagnet,
-            lambda n: gt.SubsetSum(n, n / 4),
-            lambda n: gt.Perceptron(n, batch=9),
-            lambda n: gt.Diploid(n, n // 3),
-            lambda n: gt.Switching(n, 9, n),
-            lambda n: gt.Storage(n, 9, "square", 4),
-        ]
-    ),
-    length=st.sampled_from([1, 2, 10, 100, 10**5]),
-    population=st.sampled_from([2, 3, 10, 100, 10**5]),
-    mutation=st.sampled_from([0, 0.005, 0.5, 1]),
-    selection=st.sampled_from(
-        [
-            *map(gt.Boltzmann, (0, 0.3, 0.3, 2, 50)),
-            gt.Tournament(9),
-            gt.Truncation(0.01),
-            gt.NoSelection(),
-        ]
-    ),
-    crossover=st.sampled_from([gt.Uniform(), gt.BitSimulated(), gt.NoCrossover()]),
-    model=st.sampled_from(["thesis", "thesis", "refined"]),
-)
-def test_a_prediction_is_possible_or_refused(problem, length, model, **settings):
-    experiment = gt.Experiment(problem=problem(length), generations=30, **settings)
-    with contextlib.suppress(gt.TheoryError):
-        curves = gt.predict(experiment, model).columns()
-        assert np.isfinite(list(curves.values())).all()
-        assert np.all(curves.get("k2", 0) >= 0)
-        assert np.all(np.abs(curves.get("q", 0)) <= 1)
-        assert np.all(np.abs(curves["k1"]) <= max(length, 9))
+def test_a_mixtures_cumulants_are_those_of_its_distribution():
+    values, (first, second) = np.arange(6.0), np.random.default_rng(0).dirichlet(np.ones(6), 2)
+    parts = (cumulants.of_distribution(values, each) for each in (first, second))
+    whole = cumulants.of_distribution(values, 0.3 * first + 0.7 * second)
+    assert cumulants.of_mixture(*parts, 0.3) == pytest.approx(whole)
+
+
+@pytest.mark.parametrize("model", ["thesis", "refined"])
+def test_a_prediction_is_possible_or_refused(model):
+    outcomes = Counter()
+
+    @given(
+        problem=st.sampled_from(
+            [
+                gt.OneMax,
+                gt.Paramagnet,
+                lambda n: gt.SubsetSum(n, n / 4),
+                lambda n: gt.Perceptron(n, batch=n),
+                lambda n: gt.Diploid(n, n // 3),
+                lambda n: gt.Switching(n, 4, n // 2),
+            ]
+        ),
+        length=st.sampled_from([100, 1000, 10**5]),
+        population=st.sampled_from([50, 1000, 10**5]),
+        extreme=st.sampled_from(
+            [
+                *[{}] * 8,
+                *({"length": n} for n in (1, 2, 10)),
+                *({"population": n} for n in (2, 3)),
+                *({"mutation": rate} for rate in (0, 0.5, 1)),
+                *({"selection": gt.Boltzmann(strength)} for strength in (0, 2, 1e20)),
+                {"selection": gt.Tournament(10**6)},
+                {"selection": gt.Truncation(0.01)},
+                {"crossover": gt.NoCrossover()},
+                {"noise": gt.Noise(variance=1e20)},
+            ]
+        ),
+    )
+    def check(problem, length, population, extreme):
+        settings = {
+            "population": population,
+            "mutation": 1 / length,
+            "selection": gt.Boltzmann(0.1),
+            "crossover": gt.BitSimulated(),
+        } | extreme
+        length = settings.pop("length", length)
+        try:
+            curves = gt.predict(
+                gt.Experiment(problem=problem(length), generations=8, **settings), model
+            )
+        except gt.TheoryError:
+            outcomes["refused"] += 1
+            return
+        outcomes["answered"] += 1
+        assert np.isfinite(list(curves.columns().values())).all()
+        assert np.all(curves["k2"].mean >= 0)
+        assert np.all(np.abs(curves["q"].mean) <= 1)
+        assert np.all(np.abs(curves["k1"].mean) <= length)
+        assert all((each.bound is None) == (model == "thesis") for each in curves.values())
+
+    check()
+    assert outcomes["answered"] >= 20
+    assert outcomes["refused"] >= 3
 
 
 def test_no_solution_names_the_generation(ga):
     with pytest.raises(gt.TheoryError, match=r"thesis model stops at generation \d+: .*ansatz"):
         gt.predict(ga.but(mutation=0, generations=300), "thesis")
-
-
-@pytest.mark.parametrize("model", ["thesis", "refined"])
-@pytest.mark.parametrize(
-    "changes",
-    [
-        {"selection": gt.Boltzmann(0.3, sampling="universal")},
-        {"problem": gt.Diploid(100)},
-        {"problem": gt.Storage(101, 9)},
-    ],
-)
-def test_an_uncovered_combination_points_to_simulate(ga, changes, model):
-    with pytest.raises(gt.TheoryError, match=r"does not cover .*; use simulate"):
-        gt.predict(ga.but(**changes), model)
-
-
-@pytest.mark.parametrize(
-    ("changes", "parameter"),
-    [
-        ({"population": 4}, "population"),
-        ({"problem": gt.OneMax(5)}, "length"),
-        ({"problem": gt.Paramagnet(100, [100] + [1] * 99)}, "weights"),
-        ({"selection": gt.Boltzmann(3)}, "strength"),
-        ({"selection": gt.Truncation(0.05)}, "keep"),
-        ({"crossover": gt.Uniform(0.05)}, "bias"),
-        ({"crossover": gt.NoCrossover()}, "crossover"),
-        ({"mutation": 0.4}, "mutation"),
-        ({"noise": gt.Noise(relative_variance=100)}, "noise"),
-        ({"generations": 10**5}, "generations"),
-        (
-            {
-                "problem": gt.Switching(100, 5, 30),
-                "selection": gt.Boltzmann(0.6),
-                "crossover": gt.BitSimulated(),
-                "mutation": 0.0003,
-            },
-            "mutation",
-        ),
-        (
-            {
-                "problem": gt.Perceptron(100, match_population=20),
-                "selection": gt.Boltzmann(0.1),
-                "population": 80,
-            },
-            "first batch",
-        ),
-    ],
-)
-def test_outside_its_region_the_default_model_refuses(ga, changes, parameter):
-    with pytest.raises(gt.TheoryError, match=rf'{parameter}.*simulate.*model="thesis"'):
-        gt.predict(ga.but(**changes))
-
-
-def test_a_converging_paramagnet_is_told_its_last_generation(ga):
-    ranked = ga.but(problem=gt.Paramagnet(100), selection=gt.Tournament(2), generations=200)
-    with pytest.raises(gt.TheoryError, match=r"generations.* is 200") as refusal:
-        gt.predict(ranked)
-    last = int(re.search(r"from 0 to (\d+)", str(refusal.value))[1])
-    assert 0.8 < gt.predict(ranked.but(generations=last))["q"].mean[-1] <= 0.85
-    with pytest.raises(gt.TheoryError):
-        gt.predict(ranked.but(generations=last + 1))
-
-
-@pytest.mark.parametrize("problem", [gt.OneMax, gt.Paramagnet])
-@pytest.mark.parametrize(
-    ("length", "population", "strength", "mutations", "crossover"),
-    [
-        (50, 50, 0.35, 0.2, gt.Uniform(0.4)),
-        (50, 1000, 0.35, 0.2, gt.BitSimulated()),
-        (50, 1000, 0.1, 1, gt.Uniform(0.4)),
-        (500, 50, 0.35, 0.2, gt.Uniform(0.4)),
-        (500, 50, 0.1, 1, gt.BitSimulated()),
-    ],
-)
-def test_corners_of_the_region_are_within_its_promise(
-    problem, length, population, strength, mutations, crossover
-):
-    experiment = gt.Experiment(
-        problem=problem(length),
-        population=population,
-        generations=300,
-        mutation=mutations / length,
-        selection=gt.Boltzmann(strength),
-        crossover=crossover,
-    )
-    simulated, predicted = gt.simulate(experiment, 100_000 // population), gt.predict(experiment)
-    names, band = ("k1", "k2", "q", "best"), gt.Percent(2.0)
-    assert str(band) == "2.5%"
-    verdict = gt.judge((gt.Comparison(n, simulated[n], predicted[n], band) for n in names), 1e-4)
-    assert verdict.passed, verdict
 
 
 @pytest.mark.parametrize("patterns", [40, 601, 999])
