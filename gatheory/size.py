@@ -1,28 +1,41 @@
-"""Sizing advice from the theory. Each answer states its assumptions and can check itself."""
+"""Sizing advice from the refined model. Each answer states its assumptions and can check itself.
+
+An answer is given only where the model's bounds say that it will pass that check.
+"""
 
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Annotated
+from functools import cache
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from msgspec import Meta
 
 import gatheory as gt
-from gatheory.model.curves import Curves, Estimate
+from gatheory.model.curves import Curves, Estimate, Floats
 from gatheory.model.errors import GatheoryError, TheoryError
 from gatheory.model.experiment import Experiment, Noise
 from gatheory.model.operators import Boltzmann
 from gatheory.model.problems import OneMax, Paramagnet, Perceptron, SubsetSum
 from gatheory.model.record import checked
-from gatheory.stats.bands import AtLeast, AtMost, Factor, Percent, extent
+from gatheory.stats.bands import AtLeast, AtMost, Factor, extent
 from gatheory.stats.comparison import Comparison, judge
 from gatheory.stats.verdict import Verdict
-from gatheory.theory.expansions import resized_population
+from gatheory.theory.prediction import bounded, unbounded
 
 _Overlap = Annotated[float, Meta(gt=0, lt=1, description="a number between 0 and 1, exclusive")]
 _Simulate = Callable[[Experiment], Curves]
+
+_LARGEST_POPULATION = 10**6
+# In shares of the range of k1: the lag that the advice aims at, and the most that it promises.
+_AIMED_LAG, _PROMISED_LAG = 0.005, 0.025
+# Two GAs that keep pace have much the same error. This share of their bounds covers the rest.
+_UNSHARED = 0.15
 _POPULATION_RATIOS = (2, math.e, 3.5, 4.5, 6)
+_CLOSEST_COST, _LOOSEST_COST = 1.1, 1.3  # the factors within which a cost may be promised
+# The largest bound on k2, relative to k2, at which a subset sum's best is known within its factor.
+_LOOSEST_VARIANCE = 0.25
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,14 +65,24 @@ def question_for(experiment: Experiment) -> str:
 
 
 def _strength(experiment: Experiment, question: str) -> float:
+    """Return the Boltzmann strength of a run on which there is something to advise."""
     if not isinstance(experiment.selection, Boltzmann):
         kind = experiment.selection.kind()
         raise TheoryError(f"advice on {question} needs boltzmann selection; got {kind}")
+    if not experiment.selection.strength:
+        raise TheoryError(f"advice on {question} needs a strength above 0; got 0")
+    if not experiment.generations:
+        raise TheoryError(f"advice on {question} needs at least 1 generation; got 0")
     return experiment.selection.strength
 
 
+def _bound(estimate: Estimate) -> Floats:
+    assert estimate.bound is not None
+    return estimate.bound
+
+
 def noise(experiment: Experiment) -> Advice:
-    """Return the population at which a noisy GA keeps up with itself without the noise, (5.7)."""
+    """Return the smallest population at which a noisy GA keeps up with itself without the noise."""
     given, kind = experiment.noise, experiment.problem.kind()
     if given == Noise() or not isinstance(experiment.problem, OneMax | Paramagnet):
         raise TheoryError(
@@ -67,52 +90,76 @@ def noise(experiment: Experiment) -> Advice:
             f"subset-sum; got {kind} with {given}"
         )
     strength, clean = _strength(experiment, "noise"), experiment.but(noise=Noise())
-    if strength > 0.5 or experiment.selection.sampling != "roulette":
-        raise TheoryError(
-            "resizing holds for roulette sampling and strength up to 0.5; "
-            f"got {experiment.selection}"
-        )
-    relative, assumptions = given.relative_variance, []
-    if given.variance:
-        relative = given.variance / float(gt.predict(clean)["k2"].mean.min())
-        assumptions.append(
-            f"the worst generation, when the noise is {relative:.3g} times k2; at other times this "
-            "population does better than the noise-free one"
-        )
-    if strength**2 * relative > 4:
-        raise TheoryError(
-            f"resizing holds while (beta sigma)^2 is at most 4; got {strength**2 * relative:.3g}. "
-            "Lower the strength, or average several evaluations"
-        )
-    population = _even(resized_population(clean.population, strength, relative), clean)
+    goal = bounded(clean, "k1")["k1"]
+    unit = extent(goal.mean)
+
+    def shortfall(population: int) -> str:
+        try:
+            reached = bounded(experiment.but(population=population), "k1")["k1"]
+        except TheoryError as refusal:
+            return str(refusal)
+        lag = goal.mean - reached.mean
+        most = np.max(lag + _UNSHARED * (_bound(goal) + _bound(reached)))
+        if lag.max() > _AIMED_LAG * unit or most > _PROMISED_LAG * unit:
+            return f"k1 may still lag by {most / unit:.1%} of its range"
+        return ""
+
+    population = _smallest(shortfall, clean)
     resized = experiment.but(population=population)
+    # (5.7), at the generation when the noise counts for most.
+    relative = given.relative_variance or given.variance / unbounded(clean)["k2"].min()
+    exponent = strength**2 * relative + math.log(clean.population)
+    formula = f"{math.exp(exponent):,.0f}" if exponent < math.log(1e9) else "over a billion"
 
     def checks(simulate: _Simulate) -> Iterator[Comparison]:
         goal, reached = simulate(clean)["k1"], simulate(resized)["k1"]
-        if given.variance:
-            yield Comparison("k1", reached, goal.shifted(-0.025 * extent(goal.mean)), AtLeast())
-        else:
-            yield Comparison("k1", reached, goal, Percent(2.0))
+        yield Comparison("k1", reached, goal.shifted(-_PROMISED_LAG * unit), AtLeast())
 
     return Advice(
-        f"Use population {population} to keep up with {clean.population} without noise.",
+        f"Use population {population} to keep up with {clean.population} without noise.\n"
+        f"Equation (5.7), which holds for large populations and mild noise, gives {formula}.",
         population,
         resized,
         (
             "Gaussian noise, drawn afresh for each evaluation",
             "beta scaled by the spread of the noise-free phenotypes",
-            "that mean fitness matters, to 2.5% of its range; the best member will be higher",
-            *assumptions,
+            f"that mean fitness matters, to {_PROMISED_LAG:.1%} of its range, in each of the "
+            f"{experiment.generations} generations",
         ),
         checks,
     )
 
 
+def _smallest(shortfall: Callable[[int], str], start: Experiment) -> int:
+    """Return, to 2%, the smallest population from that of `start` up that has no `shortfall`."""
+    shortfall = cache(shortfall)
+    low = high = start.population
+    while reason := shortfall(high):
+        if high >= _LARGEST_POPULATION:
+            raise TheoryError(
+                f"no population up to {_LARGEST_POPULATION:,} is sure to keep up: {reason}. A "
+                "lower strength, or the mean of several evaluations, makes noise count for less"
+            )
+        low, high = high, min(4 * high, _LARGEST_POPULATION)
+    while high > 1.02 * low and low < (middle := _even(math.sqrt(low * high), start)) < high:
+        low, high = (middle, high) if shortfall(middle) else (low, middle)
+    return high
+
+
+class _Plan(NamedTuple):
+    """A way to learn, and what the model expects it to cost."""
+
+    experiment: Experiment  # cut short soon after it has reached the overlap
+    batches: tuple[int, ...]
+    cost: float
+    doubt: float  # the factor within which the cost is known
+
+
 def batch(experiment: Experiment, overlap: float = 0.8) -> Advice:
     """Return the population and batch schedule that reach a mean `overlap` on the fewest patterns.
 
-    All candidates follow (5.22), so all learn as fast as an infinite batch does at the
-    experiment's `match_population` or, without one, at its `population`.
+    All candidates follow (5.22), with P0 the experiment's `match_population` or, without one, its
+    `population`.
     """
     overlap = checked("overlap", overlap, _Overlap)
     if not isinstance(experiment.problem, Perceptron):
@@ -120,75 +167,117 @@ def batch(experiment: Experiment, overlap: float = 0.8) -> Advice:
     _strength(experiment, "batch")
     matched = experiment.match_population or experiment.population
     problem = Perceptron(experiment.problem.length, match_population=matched)
-    predictions, refusals = {}, []
+    plans, refusals = [], []
     for ratio in _POPULATION_RATIOS:
         candidate = experiment.but(problem=problem, population=_even(matched * ratio, experiment))
         try:
-            predictions[candidate] = gt.predict(candidate)
-        except TheoryError as refusal:
+            plans.append(_plan(candidate, overlap))
+        except GatheoryError as refusal:
             refusals.append(refusal)
-    if not predictions:
+    if not plans:
         raise refusals[0]
-    candidates = list(predictions)
-    costs = {each: _cost(each, curves, overlap) for each, curves in predictions.items()}
-    best = min(candidates, key=lambda candidate: costs[candidate].mean[0])
-    generations = int(np.argmax(predictions[best]["k1"].mean >= overlap))
-    batches = tuple(predictions[best]["batch"].mean[:generations].astype(int).tolist())
+    best = min(plans, key=lambda plan: plan.cost)
+    population, batches = best.experiment.population, best.batches
 
     def checks(simulate: _Simulate) -> Iterator[Comparison]:
-        spent = _cost(best, simulate(best), overlap)
-        yield Comparison("patterns", spent, costs[best], Factor(1.0), x_label="population")
-        for other in (candidates[0], candidates[-1]):
-            if other != best:
-                limit = _cost(other, simulate(other), overlap).scaled(1.1)
+        spent = _spent(best.experiment, simulate(best.experiment), overlap)
+        # A `Factor` allows a tenth more than it is given.
+        yield Comparison(
+            "patterns", spent, best.cost, Factor(best.doubt / 1.1), x_label="population"
+        )
+        for other, *_ in (plans[0], plans[-1]):
+            if other != best.experiment:
+                limit = _spent(other, simulate(other), overlap).scaled(1.1)
                 name = f"patterns (against 110% of population {other.population}'s)"
                 yield Comparison(name, spent, limit, AtMost(), x_label="population")
 
-    samples = ", ".join(f"{batches[g]} at {g}" for g in range(0, generations, -(-generations // 6)))
+    shown = range(0, len(batches), math.ceil(len(batches) / 6))
     return Advice(
-        f"Use population {best.population} with match_population {matched}: overlap {overlap:g} "
-        f"takes {generations} generations and {costs[best].mean[0]:.3g} patterns.\n"
-        f"Patterns per evaluation, by generation: {samples}.",
-        best.population,
-        best,
+        f"Use population {population} with match_population {matched}: overlap {overlap:g} takes "
+        f"{len(batches)} generations and {best.cost:.3g} patterns, to within "
+        f"{best.doubt - 1:.0%}.\nPatterns per evaluation, by generation: "
+        f"{', '.join(f'{batches[time]} at {time}' for time in shown)}.",
+        population,
+        best.experiment.but(generations=experiment.generations),
         (
             "that evaluating patterns is the only cost",
             "a fresh batch for every evaluation, sized by (5.22) from the population's overlaps",
-            f"a choice among the populations {[each.population for each in candidates]}, where "
-            "the theory is accurate; the minimum is broad",
+            f"a choice among the populations {[plan.experiment.population for plan in plans]}, "
+            "whose cost the model can bound; the minimum is broad",
         ),
         checks,
         batches,
     )
 
 
-def _cost(experiment: Experiment, curves: Curves, overlap: float) -> Estimate:
-    """Return the patterns used until the mean overlap reaches `overlap`."""
-    k1, batches = curves["k1"], curves["batch"]
-    end = 1 + int(np.argmax(k1.mean[1:] >= overlap))
-    if k1.mean[end] < overlap:
-        raise GatheoryError(
-            f"overlap {overlap:g} is not reached in {experiment.generations} generations, only "
-            f"{k1.mean.max():.3f}; raise generations, or lower overlap"
+def _plan(experiment: Experiment, overlap: float) -> _Plan:
+    """Predict the cost of an overlap, from no more generations than that takes."""
+    expected = unbounded(experiment, until=lambda row: row["k1"] >= overlap)
+    generations = _arrival(expected["k1"], overlap)
+    short = experiment.but(generations=min(generations * 5 // 4 + 2, experiment.generations))
+    curves = bounded(short, "k1", "batch")
+    k1, schedule = curves["k1"], curves["batch"].mean
+    # Errors in the batch mostly cancel over a run, and the least doubt allows for the rest.
+    most, cost, least = (
+        _patterns(k1.mean + side * _bound(k1), schedule, overlap) for side in (-1, 0, 1)
+    )
+    doubt = max(cost / least, most / cost, _CLOSEST_COST)
+    if doubt > _LOOSEST_COST:
+        raise TheoryError(
+            f"the cost of overlap {overlap:g} at population {experiment.population} is known only "
+            f"to within {doubt - 1:.0%}, and advice needs {_LOOSEST_COST - 1:.0%}. Lower overlap, "
+            "raise population, or simulate"
         )
-    # The last generation counts in part. Errors add up, whatever their correlation.
-    patterns_per_overlap = batches.mean[end - 1] / (k1.mean[end] - k1.mean[end - 1])
-    cost = batches.mean[:end].sum() - patterns_per_overlap * (k1.mean[end] - overlap)
-    error = batches.se[:end].sum() + patterns_per_overlap * k1.se[end]
+    batches = schedule[:generations].astype(int).tolist()
+    return _Plan(short, tuple(batches), cost * experiment.population, doubt)
+
+
+def _arrival(k1: Floats, overlap: float) -> int:
+    """Return the first generation after the start whose mean has reached `overlap`."""
+    if not np.any(k1[1:] >= overlap):
+        raise GatheoryError(
+            f"overlap {overlap:g} is not reached for sure in {len(k1) - 1} generations, only "
+            f"{k1.max():.3f}; raise generations, or lower overlap"
+        )
+    return 1 + int(np.argmax(k1[1:] >= overlap))
+
+
+def _patterns(k1: Floats, batches: Floats, overlap: float) -> float:
+    """Return the patterns per member until `overlap`. The last generation counts in part."""
+    end = _arrival(k1, overlap)
+    unused = (k1[end] - overlap) / (k1[end] - min(k1[end - 1], overlap * (1 - 1e-9)))
+    return float(batches[:end].sum() - unused * batches[end - 1])
+
+
+def _spent(experiment: Experiment, curves: Curves, overlap: float) -> Estimate:
+    """Return the patterns that simulated runs used until their mean reached `overlap`."""
+    k1, batches = curves["k1"], curves["batch"]
+    cost = _patterns(k1.mean, batches.mean, overlap)
+    # Errors add up, whatever their correlation.
+    error = cost - _patterns(k1.mean + k1.se, batches.mean - batches.se, overlap)
     axis, mean, se, skew = np.array([[experiment.population], [cost], [error], [0]])
     return Estimate(axis, mean, se, skew, k1.runs).scaled(experiment.population)
 
 
 def duplicates(experiment: Experiment) -> Advice:
     """Return the generation after which duplicates make a subset sum's best member worse."""
-    if not isinstance(experiment.problem, SubsetSum):
-        raise TheoryError(
-            f"advice on duplicates needs a subset-sum; got {experiment.problem.kind()}"
-        )
-    best = gt.predict(experiment)["best"].mean
+    problem = experiment.problem
+    if not isinstance(problem, SubsetSum):
+        raise TheoryError(f"advice on duplicates needs a subset-sum; got {problem.kind()}")
+    _strength(experiment, "duplicates")
+    best = unbounded(experiment)["best"]
     peak = int(best.argmax())
     falls = best[-1] < 1.1 * best[peak]
     stop = peak if falls else experiment.generations
+    _check_dense(problem, math.sqrt(-best[peak] * problem.length))
+    # The best is known only by a factor, which follows the relative error of the diversity.
+    k2 = bounded(experiment.but(generations=stop), "k2")["k2"]
+    doubt = _bound(k2)[-1] / k2.mean[-1]
+    if doubt > _LOOSEST_VARIANCE:
+        raise TheoryError(
+            f"by generation {stop}, k2 is not known to within {_LOOSEST_VARIANCE:.0%}, as advice "
+            "on duplicates needs. Lower the strength, raise population, or simulate"
+        )
 
     def checks(simulate: _Simulate) -> Iterator[Comparison]:
         found = simulate(experiment)["best"]
@@ -204,11 +293,25 @@ def duplicates(experiment: Experiment) -> Advice:
         experiment.but(generations=stop),
         (
             "the best member of each generation, averaged over runs, with no elitism",
-            "weights varied enough that only identical genomes share a phenotype",
             "a broad peak: a tenth more or fewer generations matter little",
         ),
         checks,
     )
+
+
+def _check_dense(problem: SubsetSum, distance: float) -> None:
+    """Raise unless different genomes have different sums, more finely spaced than `distance`."""
+    if problem.weights is None:
+        return
+    sizes = np.unique(
+        np.abs(problem.weights).round(12 - int(np.log10(max(map(abs, problem.weights)))))
+    )
+    step = np.diff(sizes, prepend=0)[sizes > 0].min()
+    if len(sizes) < 0.9 * problem.length or step > distance / 4:
+        raise TheoryError(
+            "advice on duplicates needs weights so varied that only identical genomes share a "
+            f"sum; got {len(sizes)} distinct sizes among {problem.length}, {step:.3g} or more apart"
+        )
 
 
 def _even(population: float, experiment: Experiment) -> int:

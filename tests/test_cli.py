@@ -70,7 +70,7 @@ def test_compare_measures_and_draws(run, experiment_file, tmp_path):
         (["first-hit", "--target", "nan"], (), "target must be"),
         (["simulate", "--out", "c.svg", "--plot", "c.svg"], (), "different files"),
         (["compare", "--plot", "c.bmp"], (), "unknown picture format 'bmp'"),
-        (["predict"], ("0.3", "5"), "strength is 5"),
+        (["predict"], ("0.3", "5"), "a few families take over"),
         (["size"], (), "advice needs"),
         (["simulate"], ('"onemax"', '"storage"\npatterns = 400\nstart_below = 9'), "out of reach"),
     ],
@@ -86,7 +86,8 @@ def test_size_answers_and_verifies(run, experiment_file):
     path = experiment_file('"uniform"', '"uniform"\n[noise]\nrelative_variance = 6')
     status, out, _ = run("size", path, "--verify")
     assert status == 0
-    assert "Use population 86" in out
+    assert "Use population 81" in out
+    assert "gives 86" in out
     assert "Simulation with seed 0: pass" in out
 
 

@@ -29,8 +29,18 @@ def test_the_advised_population_keeps_up_and_the_old_one_does_not(ga, noise):
     assert before < 0.97 * goal < after
 
 
-def test_resizing_follows_the_formula(ga):
-    assert gt.size.noise(ga.but(population=100, noise=gt.Noise(relative_variance=12))).value == 294
+def test_advice_is_no_larger_than_it_must_be_where_the_formula_overshoots(ga):
+    noisy = ga.but(
+        problem=gt.OneMax(155),
+        population=20,
+        generations=60,
+        selection=gt.Boltzmann(0.5),
+        noise=gt.Noise(relative_variance=10),
+    )
+    advice = gt.size.noise(noisy)
+    assert 100 <= advice.value <= 140
+    assert "(5.7), which holds for large populations and mild noise, gives 244" in advice.answer
+    assert advice.verify().passed
 
 
 def test_the_advised_schedule_is_the_simulated_one(learning):
@@ -53,9 +63,33 @@ def test_the_advised_generation_is_the_simulated_peak(ga):
 
 
 def test_a_wrong_answer_fails_its_verification(ga, monkeypatch):
-    monkeypatch.setattr(gt.size, "resized_population", lambda size, beta, variance: size + 1)
+    monkeypatch.setattr(gt.size, "_smallest", lambda shortfall, start: start.population + 1)
     advice = gt.size.noise(ga.but(noise=gt.Noise(relative_variance=12), generations=60))
     assert advice.verify().status == "fail"
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"population": 4}, "cannot bound k1"),
+        ({"crossover": gt.NoCrossover()}, "outpaces crossover"),
+        ({"noise": gt.Noise(relative_variance=1000)}, "no population up to 1,000,000"),
+        ({"selection": gt.Boltzmann(0)}, "strength above 0"),
+        ({"generations": 0}, "at least 1 generation"),
+        ({"survival": gt.Elite(1)}, "does not cover survival=Elite"),
+    ],
+)
+def test_noise_that_the_model_cannot_answer_for_is_refused(ga, changes, reason):
+    with pytest.raises(gt.TheoryError, match=reason):
+        gt.size.noise(ga.but(noise=gt.Noise(relative_variance=6)).but(**changes))
+
+
+@pytest.mark.parametrize("weights", [[0.5] * 100, np.arange(100) % 10 / 9], ids=["equal", "ten"])
+def test_duplicates_are_refused_where_different_genomes_share_a_sum(ga, weights):
+    problem = gt.SubsetSum(100, 25, weights)
+    experiment = ga.but(problem=problem, selection=gt.Boltzmann(0.03), mutation=0, generations=200)
+    with pytest.raises(gt.TheoryError, match="only identical genomes share a sum"):
+        gt.size.duplicates(experiment)
 
 
 def test_questions_that_do_not_apply_say_why(ga, learning):
