@@ -165,11 +165,13 @@ def _compare(options: argparse.Namespace) -> int:
     predicted = gt.predict(experiment, options.model)
     simulated = gt.simulate(experiment, **_effort(options))
     print(f"{options.model} model minus {options.runs} runs (seed {options.seed}), in % of range")
-    print(f"{'statistic':<13}{'largest gap':>12}{'standard error':>16}{'generation':>12}")
-    for name in predicted:
-        gaps, unit = predicted[name].mean - simulated[name].mean, extent(simulated[name].mean) / 100
+    header = f"{'statistic':<13}{'largest gap':>12}{'standard error':>16}{'generation':>12}"
+    print(header + f"{'bound':>8}" * (options.model == "refined"))
+    for name, curve in predicted.items():
+        gaps, unit = curve.mean - simulated[name].mean, extent(simulated[name].mean) / 100
         at = int(abs(gaps).argmax())
-        print(f"{name:<13}{gaps[at] / unit:>+12.2f}{simulated[name].se[at] / unit:>16.2f}{at:>12}")
+        row = f"{name:<13}{gaps[at] / unit:>+12.2f}{simulated[name].se[at] / unit:>16.2f}{at:>12}"
+        print(row if curve.bound is None else f"{row}{curve.bound[at] / unit:>8.2f}")
     return _draw(options.plot, lambda: gt.plot_curves(simulated, predicted))
 
 
