@@ -2,6 +2,7 @@
 
     python studies/bounds.py --count 200 --seed 2 --plot bounds.png     how often they hold
     python studies/bounds.py --count 600 --seed 1 --fit                 calibrate `DOUBTS`
+    python studies/bounds.py --large                                    the largest that can be run
 
 An answer is wrong if any of its curves misses by more than its bound and four standard errors.
 Exits 1 if over 1% of the answers are wrong, or any is wrong by twice its bound.
@@ -12,6 +13,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +30,7 @@ from gatheory.theory.coverage import check_covered
 from gatheory.theory.prediction import evidence
 
 SLACK = 1e-3  # of a curve's range: runs that all agree have no standard error, yet can be lucky
+LARGE = [(10**6, 100), (20_000, 20_000), (100, 10**6)]  # sites and members
 TERMS = [(what, sign) for what, doubts in DOUBTS.items() for sign in doubts]
 
 
@@ -48,6 +51,14 @@ def worst(curves, simulated):
     return max(errors(curves[n].mean, simulated[n]).max() for n in MAIN if n in curves)
 
 
+def ratio_of(predicted, simulated):
+    """Return the largest error of any curve, over its bound."""
+    return max(
+        np.max(errors(x.mean, simulated[name]) / (x.bound / extent(simulated[name].mean) + SLACK))
+        for name, x in predicted.items()
+    )
+
+
 def measure(experiment, cache):
     """Return how good a prediction is, or None if it is refused."""
     try:
@@ -57,10 +68,28 @@ def measure(experiment, cache):
     simulated, thesis_error = draws.simulated(experiment, cache), np.inf
     with suppress(gt.TheoryError):
         thesis_error = worst(gt.predict(experiment, "thesis"), simulated)
-    widths = {name: x.bound / extent(simulated[name].mean) for name, x in predicted.items()}
-    ratios = (errors(x.mean, simulated[n]) / (widths[n] + SLACK) for n, x in predicted.items())
-    width = max(widths[name].max() for name in MAIN if name in widths)
-    return Result(worst(predicted, simulated), width, max(map(np.max, ratios)), thesis_error)
+    main = predicted.keys() & MAIN
+    width = max(predicted[name].bound.max() / extent(simulated[name].mean) for name in main)
+    return Result(worst(predicted, simulated), width, ratio_of(predicted, simulated), thesis_error)
+
+
+def report_large():
+    """Print the gaps at the edge of what can be simulated, sampling error included."""
+    ratios = []
+    for (length, population), selection in product(LARGE, (gt.Tournament(2), gt.Boltzmann(0.3))):
+        experiment = gt.Experiment(
+            problem=gt.OneMax(length),
+            population=population,
+            generations=30,
+            mutation=1 / length,
+            selection=selection,
+            crossover=gt.Uniform(),
+        )
+        predicted, simulated = gt.predict(experiment), gt.simulate(experiment, 20)
+        gap = abs(predicted["k1"].mean - simulated["k1"].mean).max() / extent(simulated["k1"].mean)
+        ratios.append(ratio_of(predicted, simulated))
+        print(f"N {length}, P {population}, {selection}: k1 {gap:.2%}, {ratios[-1]:.2f} bounds")
+    return bool(max(ratios) > 1)
 
 
 def design(experiment, cache):
@@ -122,7 +151,7 @@ def report(results):
 def draw(results, path):
     figure = Figure(figsize=(5.5, 4.5), layout="constrained")
     axes = figure.subplots()
-    for (family, drawn), marker in zip(results.items(), "os^Dv<", strict=False):
+    for (family, drawn), marker in zip(results.items(), "os^Dv<>", strict=False):
         error, width, *_ = 100 * np.transpose([result for result in drawn if result])
         axes.scatter(width, np.maximum(error, 0.01), s=10, marker=marker, alpha=0.7, label=family)
     axes.axline((1, 1), (10, 10), color="black", linewidth=0.8, label="error = bound")
@@ -143,7 +172,10 @@ def main():
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--fit", action="store_true")
+    parser.add_argument("--large", action="store_true")
     args = parser.parse_args()
+    if args.large:
+        return report_large()
     work, results = partial(design if args.fit else measure, cache=args.cache), {}
     with ProcessPoolExecutor(args.jobs, initializer=threadpool_limits, initargs=(1,)) as pool:
         for family in args.families:

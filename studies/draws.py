@@ -230,7 +230,19 @@ def converged(draw):
     )
 
 
-FAMILIES = {each.__name__: each for each in (usual, wide, special, textbook, mild, converged)}
+def tiers(draw):
+    """A few large weights among many small ones, which take over once the large have settled."""
+    base, length = usual(draw), round(draw.scale(50, 250))
+    large = np.arange(length) < length * draw.rng.uniform(0.06, 0.6)
+    return base.but(
+        problem=gt.Paramagnet(length, np.where(large, 1, draw.scale(0.002, 0.4))),
+        mutation=base.mutation * base.problem.length / length,
+    )
+
+
+FAMILIES = {
+    each.__name__: each for each in (usual, wide, special, textbook, mild, converged, tiers)
+}
 
 
 def work_of(experiment):

@@ -28,11 +28,16 @@ _WAITING = (
     "the population converges, and then turns on the last few sites that vary. More mutation, a "
     "larger population or weaker selection would keep it varied"
 )
+_TIERS = (
+    "the weights that still vary differ so much in size that the large ones hide the small. More "
+    "even weights would help"
+)
 MEANINGS = {
     "always": "the curve moves too little in these generations",
     "families": _FEW_FAMILIES,
     "luck": _FEW_FAMILIES,
     "hitch-hiking": _LINKED,
+    "inherited": _LINKED,
     "linkage": _LINKED,
     "dependence": _LINKED,
     "neighbours": "cut crossover leaves neighbouring sites tied together for many generations",
@@ -40,9 +45,12 @@ MEANINGS = {
     "scatter": _FEW_SITES,
     "waiting": _WAITING,
     "scaling": _WAITING,
-    "tail": "one flip multiplies a member's offspring many times. Weaker selection would not",
+    "tail": "selection is so strong that a single flip decides who breeds, so lower its strength",
     "outliers": _FEW_SITES,
     "shape": _FEW_SITES,
+    "tiers": _TIERS,
+    "tiered linkage": _TIERS,
+    "tiered grain": _TIERS,
     "patterns": "the batch is so small, or so few weights are wrong, that single patterns count",
     "shift": "the weights depend on the worst member, which varies widely between runs",
     "floor": "the outcome turns on differences between weights that the model cannot resolve",
@@ -58,6 +66,8 @@ def signs_of(setting: Setting, generation: Generation) -> dict[str, float]:
     grain = min(_flip_squared(setting, generation) / variance, 1)
     waiting = grain * min(population.scatter, 1)  # Most runs have nothing left to select.
     tail = mass @ outcome.weights[0] ** 3 / (mass @ outcome.weights[0] ** 2) ** 2
+    dependence = min(links[1] / variance + links[2] / variance**1.5, 1)
+    tiers = _unevenness(setting, generation) ** 8  # Only the most uneven weights do harm.
     hitching = inherited / (inherited + outcome.duplication)
     shifted = isinstance(selection, Proportional) and (
         selection.shift == "worst" or not offset_of(experiment.problem)
@@ -71,8 +81,9 @@ def signs_of(setting: Setting, generation: Generation) -> dict[str, float]:
         "luck": outcome.duplication - 1 / setting.size,
         # Linkage: the model follows it to first order, through K2 and K3.
         "hitch-hiking": hitching**2,
+        "inherited": inherited,
         "linkage": links[3] / variance**2,
-        "dependence": links[1] / variance + links[2] / variance**1.5,
+        "dependence": dependence,
         "neighbours": hitching * isinstance(experiment.crossover, OnePoint | TwoPoint),
         # Few sites: the model follows one typical run.
         "grain": grain,
@@ -82,6 +93,10 @@ def signs_of(setting: Setting, generation: Generation) -> dict[str, float]:
         "tail": grain * np.clip(np.log(tail / 1.5) / 3, 0, 1),  # Weights by rank stay below 1.5.
         "outliers": (setting.boltzmann or shifted) * abs(fourth) / variance**2 / setting.size,
         "shape": abs(outcome.parent[3] - fourth) / variance**2,
+        # Uneven weights: the model treats large and small ones with the same approximations.
+        "tiers": tiers,
+        "tiered linkage": tiers * dependence,
+        "tiered grain": tiers * grain,
         # Short cuts that are taken for one problem or operator.
         "patterns": now.batch and grain + rough_batch / now.batch,
         "shift": shifted,
@@ -118,6 +133,13 @@ def _flip_squared(setting: Setting, generation: Generation) -> float:
     """Return the mean square change that one flip makes, counting sites by their variance."""
     population = generation.population
     return 4 * max(setting.sites.total(4, 1 - population.moments[1]), 0) / population.unlinked[1]
+
+
+def _unevenness(setting: Setting, generation: Generation) -> float:
+    """Return the share of the varying sites that add next to nothing to the variance."""
+    varying = np.maximum(1 - generation.population.moments[1], 1e-12)
+    sites, squares, fourths = (setting.sites.total(power, varying) for power in (0, 2, 4))
+    return 1 - squares / sites * (squares / fourths)
 
 
 def _unresolved(setting: Setting, generation: Generation) -> float:

@@ -12,7 +12,7 @@ ANSWERED = {
     "everyday": {"selection": gt.Tournament(3), "mutation": 0.01, "generations": 40},
     "no mutation": {"problem": gt.Paramagnet(200), "mutation": 0, "generations": 120},
     "two tiers": {
-        "problem": gt.Paramagnet(100, [1] * 20 + [0.01] * 80),
+        "problem": gt.Paramagnet(100, [1] * 40 + [0.3] * 60),
         "population": 100,
         "generations": 60,
         "mutation": 0.01,
@@ -99,6 +99,10 @@ def test_an_everyday_bound_is_narrow_and_is_written_out(ga):
         ({"noise": gt.Noise(relative_variance=100)}, "families"),
         ({"crossover": gt.NoCrossover()}, "outpaces crossover"),
         ({"crossover": gt.OnePoint(), "selection": gt.Tournament(3)}, "neighbouring sites"),
+        (
+            {"problem": gt.Paramagnet(100, [1] * 12 + [0.03] * 88), "population": 200},
+            "large ones hide the small",
+        ),
         ({"problem": gt.Paramagnet(100, [100] + [1] * 99)}, "more even weights"),
         (
             {
@@ -118,10 +122,12 @@ def test_what_cannot_be_bounded_is_refused_with_its_cause(ga, changes, cause):
 
 def test_a_refusal_names_the_longest_run_that_can_be_answered(ga):
     experiment = ga.but(
-        problem=gt.Paramagnet(100, [1] * 20 + [1e-4] * 80),
-        selection=gt.Tournament(2),
-        population=200,
-        generations=100,
+        problem=gt.OneMax(1000),
+        population=20,
+        generations=300,
+        mutation=2e-5,
+        selection=gt.Boltzmann(0.85),
+        crossover=UNLINKED,
     )
     with pytest.raises(gt.TheoryError, match=r"It can for \d+ generations") as refusal:
         gt.predict(experiment)
@@ -148,6 +154,13 @@ def test_a_million_of_each_follow_the_infinite_population(ga):
     )
     k1 = gt.predict(experiment)["k1"]
     assert k1.mean == pytest.approx(length * np.sin(k1.axis / np.sqrt(np.pi * length)), rel=1e-3)
+
+
+@pytest.mark.parametrize("selection", [gt.Boltzmann(0.3), gt.Tournament(2)], ids=repr)
+def test_a_million_of_each_are_answered_though_the_variance_hardly_moves(ga, selection):
+    huge = ga.but(problem=gt.OneMax(10**6), population=10**6, mutation=1e-6, selection=selection)
+    k2 = gt.predict(huge)["k2"]
+    assert k2.bound.max() < 0.025 * np.ptp(k2.mean)
 
 
 def test_the_units_of_the_weights_do_not_matter(ga):
