@@ -22,7 +22,8 @@ COUNTED = gt.OneMax(16, "ones")
 
 def _one_plus_one(lab: Lab, problem: gt.OneMax | gt.LeadingOnes, rate: float) -> Floats:
     """Return the generations that the (1+1) EA takes to find the optimum."""
-    changes = {"selection": ANYONE, "survival": gt.Plus(1), "generations": 10**6}
+    # No correct run comes near this limit, and a broken simulator soon reaches it and fails.
+    changes = {"selection": ANYONE, "survival": gt.Plus(1), "generations": 10**4}
     experiment = step_of(1, problem=problem, mutation=rate, **changes)
     runs, seed = lab.repeats(2500), lab.next_seed()
     return gt.first_hit(experiment, problem.length, runs, seed=seed, jobs=1).generations
