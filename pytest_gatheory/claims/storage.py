@@ -135,7 +135,7 @@ def mutation_inconsistency_two_rounds(lab: Lab) -> Comparisons:
 def mutation_inconsistency_stability(lab: Lab) -> Comparisons:
     """Mutation shrinks the mean stability by exactly Γ, (6.34). That contradicts (6.36) and (6.37)
     together, so a mutated population is no longer unbiased."""
-    sets, rates = lab.repeats(100), np.array([0, 0.01, 0.02])
+    sets, rates = lab.repeats(150), np.array([0, 0.01, 0.02])
     patterns, candidates = (
         2 * lab.rng.integers(2, size=(sets, rows, _LENGTH), dtype=np.int8).astype(np.float32) - 1
         for rows in (_PATTERNS, 160)
@@ -151,7 +151,7 @@ def mutation_inconsistency_stability(lab: Lab) -> Comparisons:
 
     def shrinkage(rate: float) -> list[Floats]:
         after = stabilities(
-            breed(lab, start, 100, keep=True, mutation=rate, selection=gt.NoSelection()).alleles(1)
+            breed(lab, start, 150, keep=True, mutation=rate, selection=gt.NoSelection()).alleles(1)
         )
         unbiased = storage.mean_stability(np.sum(after < 0, 2).mean(1), _PATTERNS)
         return [
