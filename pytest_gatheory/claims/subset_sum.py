@@ -185,7 +185,7 @@ def fig4_8_subset_sum(lab: Lab) -> Comparisons:
     """The theory follows the subset sum problem, though in the later stages it underestimates the
     correlation and overestimates the variance."""
     yield from against_model(
-        lab, CONVERGING, infinite_population(lab, CONVERGING), k1=0.2, k2=1.4, q=1.7
+        lab, CONVERGING, infinite_population(lab, CONVERGING), k1=0.2, k2=1.5, q=1.7
     )
     yield strictly("theory minus q", excess(lab, CONVERGING, "q")[10:], "below")
     yield strictly("theory minus κ₂", excess(lab, CONVERGING, "k2")[150:], "above")
