@@ -87,7 +87,7 @@ def noise(experiment: Experiment) -> Advice:
     if given == Noise() or not isinstance(experiment.problem, OneMax | Paramagnet):
         raise TheoryError(
             "advice needs a onemax or paramagnet problem with [noise], a perceptron, or a "
-            f"subset-sum; got {kind} with {given}"
+            f"subset-sum; got {kind} {'without' if given == Noise() else 'with'} noise"
         )
     strength, clean = _strength(experiment, "noise"), experiment.but(noise=Noise())
     goal = bounded(clean, "k1")["k1"]
@@ -113,7 +113,12 @@ def noise(experiment: Experiment) -> Advice:
 
     def checks(simulate: _Simulate) -> Iterator[Comparison]:
         goal, reached = simulate(clean)["k1"], simulate(resized)["k1"]
-        yield Comparison("k1", reached, goal.shifted(-_PROMISED_LAG * unit), AtLeast())
+        least = goal.shifted(-_PROMISED_LAG * unit)
+        # The runs must be enough even in the generation where they scatter most.
+        worse = least.shifted(
+            np.where(reached.se == reached.se.max(), -_PROMISED_LAG * unit, np.nan)
+        )
+        yield Comparison("k1", reached, least, AtLeast(), rivals={"it lags twice as far": worse})
 
     return Advice(
         f"Use population {population} to keep up with {clean.population} without noise.\n"
@@ -288,7 +293,8 @@ def duplicates(experiment: Experiment) -> Advice:
     return Advice(
         f"Duplicates end progress at generation {peak}, with a best fitness of {best[peak]:.3g}."
         if falls
-        else f"Duplicates do not end progress within {stop} generations; try more generations.",
+        else f"Duplicates do not end progress within {stop} generations"
+        + (", and with mutation they may never." if experiment.mutation_rate else "; try more."),
         stop,
         experiment.but(generations=stop),
         (

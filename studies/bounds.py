@@ -102,7 +102,7 @@ def design(experiment, cache):
     except gt.TheoryError:
         return None
     simulated, rows = draws.simulated(experiment, cache), []
-    for name in simulated.keys() & {"k1", *DOUBTS}:
+    for name in simulated.keys() & DOUBTS.keys():
         error, terms = errors(found.curves[name], simulated[name]), found.terms(name)
         columns = [terms.get(term, 0 * error) for term in [(name, "floor"), *TERMS]]
         columns = np.array(columns) / extent(simulated[name].mean)
@@ -151,7 +151,7 @@ def report(results):
 def draw(results, path):
     figure = Figure(figsize=(5.5, 4.5), layout="constrained")
     axes = figure.subplots()
-    for (family, drawn), marker in zip(results.items(), "os^Dv<>", strict=False):
+    for (family, drawn), marker in zip(results.items(), "os^Dv<>p", strict=False):
         error, width, *_ = 100 * np.transpose([result for result in drawn if result])
         axes.scatter(width, np.maximum(error, 0.01), s=10, marker=marker, alpha=0.7, label=family)
     axes.axline((1, 1), (10, 10), color="black", linewidth=0.8, label="error = bound")

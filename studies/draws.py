@@ -240,8 +240,26 @@ def tiers(draw):
     )
 
 
+def extreme(draw):
+    """One setting at the far end of what an experiment allows, or selection with a sharp edge."""
+    base = usual(draw).but(generations=round(draw.scale(5, 100)))
+    length, population = base.problem.length, base.population
+    ranks = draw.pick(gt.Tournament(2), gt.Tournament(4), gt.Ranking(), gt.Truncation(0.7))
+    loud = gt.Noise(relative_variance=draw.scale(10, 1e8))
+    return draw.pick(
+        base.but(selection=gt.Boltzmann(draw.scale(1.5, 1e4)), noise=draw.pick(gt.Noise(), loud)),
+        base.but(selection=gt.Tournament(round(draw.scale(8, population)))),
+        base.but(population=20 * population, generations=8, noise=loud),
+        base.but(mutation=gt.BitFlip(draw.scale(0.05, 1), probability=draw.pick(1, 1, 0.3))),
+        base.but(problem=gt.Perceptron(length, batch=round(draw.scale(1, 8)))),
+        *[base.but(problem=gt.SubsetSum(length, length * draw.scale(0.03, 0.4)), selection=ranks)]
+        * 2,
+    )
+
+
 FAMILIES = {
-    each.__name__: each for each in (usual, wide, special, textbook, mild, converged, tiers)
+    each.__name__: each
+    for each in (usual, wide, special, textbook, mild, converged, tiers, extreme)
 }
 
 

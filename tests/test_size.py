@@ -41,6 +41,7 @@ def test_advice_is_no_larger_than_it_must_be_where_the_formula_overshoots(ga):
     assert 100 <= advice.value <= 140
     assert "(5.7), which holds for large populations and mild noise, gives 244" in advice.answer
     assert advice.verify().passed
+    assert advice.verify(runs=20).status == "inconclusive"
 
 
 def test_the_advised_schedule_is_the_simulated_one(learning):
@@ -72,7 +73,7 @@ def test_a_wrong_answer_fails_its_verification(ga, monkeypatch):
     ("changes", "reason"),
     [
         ({"population": 4}, "cannot bound k1"),
-        ({"crossover": gt.NoCrossover()}, "outpaces crossover"),
+        ({"crossover": gt.NoCrossover()}, "light crossover"),
         ({"noise": gt.Noise(relative_variance=1000)}, "no population up to 1,000,000"),
         ({"selection": gt.Boltzmann(0)}, "strength above 0"),
         ({"generations": 0}, "at least 1 generation"),

@@ -36,7 +36,8 @@ DOUBTS: Doubts = {
         "patterns": 0.22,
         "shift": 0.05,
     },
-    "drift": {"luck": 2.3, "hitch-hiking": 0.36, "neighbours": 4.5, "scatter": 0.2},
+    "drift": {"luck": 2.3, "hitch-hiking": 0.36, "neighbours": 4.5, "scatter": 0.2, "target": 0.25},
+    "k1": {"target": 1.2},
     "k2": {"inherited": 1, "linkage": 0.4, "scatter": 0.09, "tiered linkage": 1.4},
     "q": {"outliers": 3, "shape": 0.18},
     "best": {
@@ -46,6 +47,7 @@ DOUBTS: Doubts = {
         "grain": 0.2,
         "scaling": 0.6,
         "tiered grain": 0.5,
+        "target": 0.3,
     },
     "k3": {"families": 0.2, "dependence": 0.1, "linkage": 0.7, "outliers": 0.5, "grain": 0.03},
     "k4": {"families": 0.5, "dependence": 0.7, "linkage": 5, "shape": 1, "grain": 0.05},
@@ -89,6 +91,8 @@ class Evidence:
         """Say what makes most of a curve's bound."""
         if self.signs["families"].max() > 1 / 5:  # Under five families raise all the other signs.
             return MEANINGS["families"]
+        if name in ("k1", "best") and np.ptp(self.curves[name]) ** 2 < self.curves["k2"][0] / 4:
+            return MEANINGS["always"]
         largest = {term: values.max() for term, values in self.terms(name).items()}
         return MEANINGS[max(largest, key=largest.__getitem__)[1]]
 
@@ -126,9 +130,10 @@ def check_useful(curves: Series, bounds: Series, cause: Callable[[str], str]) ->
         return
     narrow = np.flatnonzero(np.max(list(widths.values()), 0)[1:] <= WIDEST) + 1
     shorter = f"It can for {narrow[-1]} generations. Or use" if narrow.size else "Use"
+    reached = f", only {np.ceil(100 * widths[name][-1]):.0f}%" if widths[name][-1] < 1 else ""
     raise TheoryError(
-        f"the refined model cannot bound {name} to within {WIDEST:.0%} of its range, only "
-        f"{np.ceil(100 * min(widths[name][-1], 10)):.0f}%: {cause(name)}. {shorter} simulate"
+        f"the refined model cannot bound {name} to within {WIDEST:.0%} of its range{reached}: "
+        f"{cause(name)}. {shorter} simulate"
     )
 
 

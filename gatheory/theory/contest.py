@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gatheory.model.curves import Floats
-from gatheory.model.operators import RankBased
+from gatheory.model.operators import RankBased, Tournament
 from gatheory.theory.cumulants import of_distribution
 from gatheory.theory.frequencies import binomial_nodes
 from gatheory.theory.phenotypes import Phenotypes
@@ -19,6 +19,7 @@ from gatheory.theory.selection import t_nodes
 # From fitness levels in rising order, and their masses, to the moments of their weights.
 Weigh = Callable[[Floats, Floats], Floats]
 
+_POWERS = np.array([[1], [2], [3]])
 _QUANTILES = (1 - np.cos(np.linspace(0, np.pi, 513))) / 2  # crowded into both tails
 
 
@@ -42,12 +43,21 @@ def by_rank(selection: RankBased, size: int) -> Weigh:
         np.sum(np.append(0, np.cumsum(each))[below.astype(int)] * mass, 1)
         for each in (chances, size * chances**2, size**2 * chances**3)
     ]
+    # The same for the powers of each quantile's mean weight, which leave out the luck of its rank.
+    widths = np.diff(_QUANTILES)
+    powers = (np.maximum(np.diff(totals[0]), 0) / widths) ** _POWERS
+    totals += list(np.pad(np.cumsum(powers * widths, 1), [(0, 0), (1, 0)]))
 
     def weigh(_: Floats, mass: Floats) -> Floats:
         edges = np.append(0, np.cumsum(mass + 1e-12))  # An empty level still needs a weight.
         edges /= edges[-1]
         shares = np.array([np.interp(edges, _QUANTILES, total) for total in totals])
-        return np.maximum(np.diff(shares), 0) / np.diff(edges)
+        weights, smooth = np.split(np.maximum(np.diff(shares), 0) / np.diff(edges), 2)
+        if isinstance(
+            selection, Tournament
+        ):  # Each breaks a tie afresh, so tied members are equal.
+            weights *= np.minimum((smooth[0] ** _POWERS + 1e-9) / (smooth + 1e-9), 1)
+        return weights
 
     return weigh
 

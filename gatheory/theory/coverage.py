@@ -107,6 +107,9 @@ def _combinations(experiment: Experiment, model: Model) -> Iterator[str]:
             yield f"the step error at the even length {problem.length}, only at odd ones"
         return
 
+    mutation = experiment.mutation_operator
+    if model == "refined" and isinstance(mutation, BitFlip) and mutation.flip_rate > 0.5:
+        yield f"mutation at rate {mutation.flip_rate}, only up to 0.5"
     if selection.sampling != "roulette":
         yield f"{selection.sampling} sampling, only roulette"
     quiet = experiment.noise == Noise()

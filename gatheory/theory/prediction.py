@@ -106,9 +106,9 @@ def _collect(trajectory: Iterable[Row], experiment: Experiment, model: Model) ->
             rows.extend(islice(trajectory, experiment.generations + 1))
     except (TheoryError, FloatingPointError, np.linalg.LinAlgError) as error:
         cause = error if isinstance(error, TheoryError) else "its equations have no finite solution"
+        remedy = "Use simulate, or fewer generations" if len(rows) > 1 else "Use simulate"
         raise TheoryError(
-            f"the {model} model stops at generation {len(rows)}: {cause}. Use simulate, or fewer "
-            "generations"
+            f"the {model} model stops at generation {len(rows)}: {cause}. {remedy}"
         ) from None
     return _columns(rows)
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import poch
 
 from gatheory.model.curves import Floats
+from gatheory.model.errors import TheoryError
 from gatheory.model.experiment import Experiment, Noise
 from gatheory.model.operators import (
     Boltzmann,
@@ -33,6 +34,7 @@ from gatheory.theory.sites import Carriers, genotypes_of, offset_of, sites_of
 
 # The most e-folds of weight per deviation of noise. By then one lucky member takes nearly all.
 _LOUDEST = 4.0
+_STEEPEST = 60.0  # The most e-folds from the mean weight, so that a cube stays in range.
 
 
 class Nudge(NamedTuple):
@@ -184,7 +186,10 @@ def _select(setting: Setting, population: Population, now: weights.Evaluation) -
                 assert setting.by_rank
                 return setting.by_rank(levels, mass)
             case Boltzmann():
-                raw = np.exp(np.clip(beta * (levels - mass @ levels), -60, 60))
+                exponents = beta * (levels - mass @ levels)
+                if size * mass[exponents > _STEEPEST].sum() > 0.1:  # They would seem to be equal.
+                    raise TheoryError("selection is so strong that the best member takes all")
+                raw = np.exp(np.clip(exponents, -_STEEPEST, _STEEPEST))
             case Proportional():
                 zero = _weightless(setting, population, selection)
                 raw = np.maximum(levels - zero, 1e-9 * np.sqrt(variance))

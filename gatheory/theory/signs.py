@@ -17,8 +17,8 @@ _FEW_FAMILIES = (
     "noise would spread the offspring"
 )
 _LINKED = (
-    "selection outpaces crossover, so alleles rise and fall together. Weaker selection, a larger "
-    "population, more even weights or more thorough crossover would part them"
+    "alleles at different sites rise and fall together, faster than crossover parts them. That "
+    "comes of strong selection, light crossover, few or uneven sites, or rare but heavy mutation"
 )
 _FEW_SITES = (
     "a few sites carry most of the variance, so runs differ widely. More sites, more even weights "
@@ -52,6 +52,7 @@ MEANINGS = {
     "tiered linkage": _TIERS,
     "tiered grain": _TIERS,
     "patterns": "the batch is so small, or so few weights are wrong, that single patterns count",
+    "target": "selection towards the target is too sharp; weak Boltzmann selection is not",
     "shift": "the weights depend on the worst member, which varies widely between runs",
     "floor": "the outcome turns on differences between weights that the model cannot resolve",
 }
@@ -100,6 +101,9 @@ def signs_of(setting: Setting, generation: Generation) -> dict[str, float]:
         # Short cuts that are taken for one problem or operator.
         "patterns": now.batch and grain + rough_batch / now.batch,
         "shift": shifted,
+        # Hitch-hiking follows only a mean that moves, but closeness to a target is inherited too.
+        "target": isinstance(experiment.problem, SubsetSum)
+        * (1 - 1 / (setting.size * outcome.duplication)),
     }
     return {name: min(max(float(sign), 0), 1) for name, sign in signs.items()}
 
@@ -118,6 +122,7 @@ def sizes_of(setting: Setting, generation: Generation) -> dict[str, float]:
     return {
         "response": abs(outcome.change[0]),
         "drift": (1 - row["q"]) * (outcome.duplication + inherited),
+        "k1": abs(outcome.change[0]),
         "k2": row["k2"],
         "k3": variance**1.5 + abs(third),
         "k4": variance**2 + abs(fourth),

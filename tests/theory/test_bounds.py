@@ -45,6 +45,20 @@ ANSWERED = {
     "diploid": {"problem": gt.Diploid(100, 50), "crossover": UNLINKED, "generations": 60},
     "switching": {"problem": gt.Switching(100, 30, 60), "crossover": UNLINKED, "generations": 60},
     "subset sum": {"problem": gt.SubsetSum(150, 37), "selection": gt.Boltzmann(0.03)},
+    "subset sum by rank": {
+        "problem": gt.SubsetSum(100, 30),
+        "population": 100,
+        "generations": 60,
+        "mutation": 0.01,
+        "selection": gt.Tournament(2),
+    },
+    "ties in tournaments": {
+        "problem": gt.Perceptron(101, batch=2),
+        "population": 300,
+        "generations": 60,
+        "mutation": 0.01,
+        "selection": gt.Tournament(5),
+    },
     "storage": {
         "problem": gt.Storage(101, 20, "square", 7),
         "selection": gt.NoSelection(),
@@ -95,15 +109,16 @@ def test_an_everyday_bound_is_narrow_and_is_written_out(ga):
     ("changes", "cause"),
     [
         ({"population": 4}, "families"),
-        ({"selection": gt.Boltzmann(3)}, "families|Weaker selection"),
+        ({"selection": gt.Boltzmann(3)}, "families|strong selection"),
         ({"noise": gt.Noise(relative_variance=100)}, "families"),
-        ({"crossover": gt.NoCrossover()}, "outpaces crossover"),
+        ({"crossover": gt.NoCrossover()}, "light crossover"),
+        ({"noise": gt.Noise(variance=1e20), "selection": gt.Tournament(2)}, "moves too little"),
         ({"crossover": gt.OnePoint(), "selection": gt.Tournament(3)}, "neighbouring sites"),
         (
             {"problem": gt.Paramagnet(100, [1] * 12 + [0.03] * 88), "population": 200},
             "large ones hide the small",
         ),
-        ({"problem": gt.Paramagnet(100, [100] + [1] * 99)}, "more even weights"),
+        ({"problem": gt.Paramagnet(100, [100] + [1] * 99)}, "uneven sites"),
         (
             {
                 "problem": gt.Paramagnet(100, [1] * 20 + [1e-4] * 80),
@@ -118,6 +133,20 @@ def test_an_everyday_bound_is_narrow_and_is_written_out(ga):
 def test_what_cannot_be_bounded_is_refused_with_its_cause(ga, changes, cause):
     with pytest.raises(gt.TheoryError, match=rf"within 10% .*({cause}).*simulate"):
         gt.predict(ga.but(**changes))
+
+
+@pytest.mark.parametrize("strength", [5, 30, 70, 100, 1e4, 1e20])
+@pytest.mark.parametrize(
+    "problem", [gt.OneMax(1000), gt.Perceptron(101), gt.SubsetSum(100, 20)], ids=repr
+)
+def test_no_strength_is_so_great_that_it_is_answered_again(ga, problem, strength):
+    with pytest.raises(gt.TheoryError):
+        gt.predict(ga.but(problem=problem, selection=gt.Boltzmann(strength)))
+
+
+def test_mutation_that_mostly_inverts_is_refused(ga):
+    with pytest.raises(gt.TheoryError, match=r"rate 0\.9, only up to 0\.5"):
+        gt.predict(ga.but(mutation=0.9))
 
 
 def test_a_refusal_names_the_longest_run_that_can_be_answered(ga):
