@@ -192,8 +192,8 @@ def _resized_cost(overlap: float, batch: float) -> float:
     "Rattray (1996), (5.21), (5.23) and (5.24)",
     "approximation",
     figure=batch_cost,
-    headline="Learning from noisy batches is cheapest with e times the population P₀ that "
-    "noise-free learning would use.",
+    headline="With weak selection and large populations, learning from noisy batches is cheapest "
+    "with e times the population P₀ that noise-free learning would use.",
     found="That holds at P₀ = 240, where 1.5, 2, 4 and 7 P₀ all cost more. At the thesis's own P₀ "
     "= 60 it does not: 4 P₀ is about 3% cheaper.",
 )

@@ -186,7 +186,8 @@ def resizing(lab: Lab) -> Charts:
     "Rattray (1996), (5.7), at the settings of figure 5.1",
     "equivalence",
     figure=resizing,
-    headline="A larger population, by a known factor, undoes noise in the fitness.",
+    headline="Under weak Boltzmann selection whose strength does not depend on the noise, a larger "
+    "population, by a known factor, undoes Gaussian noise in the fitness.",
     found="It restores the mean, the variance and the correlation, for noise of up to 12 times the "
     "population's variance. The best member runs a little higher, being the best of more.",
 )
