@@ -29,6 +29,8 @@ from gatheory.audit.adapted import AdaptedVariation
 from gatheory.stats.significance import DEFAULT_ALPHA
 
 TESTS = Path(__file__).parents[1] / "tests" / "audit"
+# Test files that have both correct operators and faulty ones.
+MIXED = ("like", "real_operators", "permutation_operators", "rare_touches")
 LARGE_ALPHA = 0.1
 ERRORS = (0.01, 0.02, 0.05, 0.1, 0.2)
 
@@ -50,7 +52,7 @@ def in_broods(check: Check) -> Check:
 def false_alarms(seeds: int) -> bool:
     kinds = (audit.selection, audit.crossover, audit.mutation)
     groups = [[x for x in suite("correct_operators")["CHECKS"] if x.audit is y] for y in kinds]
-    groups += [suite(x)["CHECKS"] for x in ("like", "real_operators", "permutation_operators")]
+    groups += [suite(name)["CHECKS"] for name in MIXED]
     operators = [check for group in groups for check in group]
     groups.append([in_broods(check) for check in operators if check.audit is not audit.selection])
     checks = [
@@ -73,7 +75,7 @@ def false_alarms(seeds: int) -> bool:
 
 
 def planted_faults(seeds: int) -> bool:
-    modules = ("faulty_operators", "like", "real_operators", "permutation_operators")
+    modules = ("faulty_operators", *MIXED)
     faults = [check for name in modules for check, *_ in suite(name)["FAULTS"]]
     reports = [check.with_defaults(seed=seed).run() for seed in range(seeds) for check in faults]
     missed = [report for report in reports if report.status != "fail"]

@@ -3,17 +3,26 @@
 Each can also be called like a plain operator, for one round or one mating of binary genomes.
 """
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gatheory.audit.genomes import Bits, Genomes
-from gatheory.audit.probe import Results
+from gatheory.audit.probe import Operator, Results
+from gatheory.audit.report import Report
 
 # Matings per call, where a library passes whole broods. Rows alternate between two matings.
 BROOD = 8
+
+_ARGUMENTS = {
+    "selection": ("fitness", "count", "rng"),
+    "crossover": ("a", "b", "rng"),
+    "mutation": ("genome", "rng"),
+}
 
 
 @dataclass(frozen=True)
@@ -54,3 +63,23 @@ class AdaptedVariation(_Adapted):
         return self.breed(
             np.array([genomes.validated(np.array(parents))] * self.rows), genomes, rng
         )[0]
+
+
+def calling_advice(report: Report, operator: Operator, kind: str) -> list[str]:
+    """Say so if an operator raised because it is not written to be called as an audit calls it."""
+    if "error" not in report.failures or isinstance(operator, _Adapted):
+        return []
+    inner = operator.func if isinstance(operator, partial) else operator
+    library = str(getattr(inner, "__module__", "")).partition(".")[0]
+    if library in ("deap", "pygad", "pymoo"):
+        return [f"it needs its library's adapter: audit.adapters.{library}.{kind}(...)"]
+    try:
+        inspect.signature(operator).bind(*_ARGUMENTS[kind])
+    except TypeError:
+        return [
+            f"a {kind} must take ({', '.join(_ARGUMENTS[kind])}); wrap one that is written for "
+            "DEAP, PyGAD or pymoo with audit.adapters"
+        ]
+    except ValueError:
+        pass  # Compiled code may have no signature.
+    return []

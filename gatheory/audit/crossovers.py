@@ -15,6 +15,7 @@ from gatheory.audit.probe import Operator, Probe
 from gatheory.audit.real_laws import SBX, Blend
 from gatheory.audit.reals import Reals
 from gatheory.audit.report import Report
+from gatheory.audit.rounding import measured
 from gatheory.audit.sampled_laws import checked_like
 from gatheory.audit.site_laws import SiteLaw
 from gatheory.audit.trial import DEFAULT_SEED, Question, run_trials
@@ -60,7 +61,7 @@ def crossover(
     """
     scheme = checked("law", law, Masked | Defined | None)
     probability = checked("probability", probability, Probability)
-    inputs = inputs_for(cross, 2, genomes, lengths, like)
+    inputs = measured(inputs_for(cross, 2, genomes, lengths, like), cross, scheme, like)
     if like is not None:
         checked_like(like, law=law, probability=None if probability == 1 else probability)
         question = ask_like(like, inputs)

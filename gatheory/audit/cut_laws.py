@@ -13,6 +13,7 @@ from gatheory.audit.mask_laws import MaskLaw, among
 from gatheory.audit.matings import Parents
 from gatheory.audit.probe import Results
 from gatheory.audit.tally import Tally, cumulative_shares
+from gatheory.audit.touches import CUT, Touched
 from gatheory.model.curves import Floats
 from gatheory.model.operators import OnePoint, TwoPoint, cut_places
 
@@ -23,6 +24,12 @@ class CutLaw(MaskLaw):
 
     scheme: OnePoint | TwoPoint
     mirrored: float
+
+    def touched(self, case: Parents, masks: Results) -> Touched:
+        """Count the cuts between each two sites."""
+        due = len(masks) * self._chances(case).sum(0)
+        cuts = (masks[:, 1:] != masks[:, :-1]).sum(0)
+        return Touched(CUT, case.length, cuts, (due.sum(0) + due.sum(1))[1:-1], due[:-1].sum())
 
     def tallies(self, case: Parents, masks: Results) -> Iterator[Tally]:
         """Compare whole masks, and pool them by where their segment lies."""

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import product
 from typing import Any, ClassVar, Self, get_args
 
+import msgspec
 import numpy as np
 
 from gatheory.audit.genomes import Genomes
@@ -13,6 +14,8 @@ from gatheory.audit.like_children import ChildrenLaw
 from gatheory.audit.matings import Parents
 from gatheory.audit.naming import spell
 from gatheory.audit.probe import Probe, Results
+from gatheory.audit.rates import checked_rate
+from gatheory.audit.reals import Reals
 from gatheory.model.record import Flag, Probability, Variant
 
 # An operator may put either child of the pair first, or toss a coin.
@@ -36,6 +39,12 @@ class Definition(Variant, frozen=True, kw_only=True):
     # Values that must be stated to be accepted. A failure says so if one fits.
     oddities: ClassVar[Conventions] = {}
 
+    def _check(self) -> None:
+        """Check a `rate`, which an annotation cannot do, as it may be a function."""
+        for each in msgspec.structs.fields(self):
+            if each.name == "rate" and (rate := getattr(self, each.name)) is not each.default:
+                msgspec.structs.force_setattr(self, each.name, checked_rate(rate))
+
     def draw(self, case: Parents, calls: int, rng: np.random.Generator) -> Results:
         """Return calls by children by sites. No convention is left open."""
         raise NotImplementedError
@@ -56,6 +65,11 @@ class Definition(Variant, frozen=True, kw_only=True):
             yield self.but(**dict(zip(fields, values, strict=True)))
 
     @property
+    def idle(self) -> bool:
+        """Whether it asks for nothing to change."""
+        return 0 in (self.probability, getattr(self, "rate", None))
+
+    @property
     def bounded(self) -> bool:
         """Whether every child is within the bounds."""
         return getattr(self, "bounds", None) != "ignore"
@@ -73,6 +87,20 @@ class DefinedLaw(ChildrenLaw):
 
     definition: Definition = field(kw_only=True)
 
+    def rivals(self) -> list[Self]:
+        """The definition decides, since a sample may show nothing of what it asks for."""
+        return [] if self.definition.idle else super().rivals()
+
+    @property
+    def takes_steps(self) -> bool:
+        return self.definition.genomes is Reals
+
+    def doubt(self, probe: Probe) -> str | None:
+        copies = (case.copies(self.sample(case)).all() for case in self.inputs)
+        if not self.definition.idle and all(copies):
+            return "what the law changes is too rare for these calls, or is lost in rounding"
+        return super().doubt(probe)
+
     def pooled(self, case: Parents, results: Results) -> Results:
         if isinstance(self.definition, CrossoverDefinition) and self.definition.paired:
             case.require_pair(results)
@@ -85,7 +113,7 @@ class DefinedLaw(ChildrenLaw):
             both[~case.genomes.differ(both, case.genes[::-1][:count]).any((1, 2))] = case.genes[
                 :count
             ]
-        return both
+        return case.genomes.rounded(both)
 
 
 def defined_laws(

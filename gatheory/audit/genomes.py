@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from gatheory.audit.probe import Fault, Results
 from gatheory.audit.quantities import Quantity, single
+from gatheory.audit.touches import CUT
 from gatheory.model.record import Record
 
 # The kind of parents that every kind of genome has, and that is tried at every length.
@@ -45,6 +46,14 @@ class Genomes(Record, frozen=True, kw_only=True):
     def differ(self, first: Results, second: Results) -> Results:
         """Return where genes differ by more than rounding."""
         return first != second
+
+    def rounded(self, genes: Results) -> Results:
+        """Return genes as they are at the operator's precision."""
+        return genes
+
+    def touches(self, own: Results, other: Results | None, children: Results) -> Marks:
+        """Return yes or no at each site, for what must be seen there before an operator passes."""
+        return {"{} changes": self.differ(children, own)}
 
     def marks(self, own: Results, other: Results | None, children: Results) -> Marks:
         """Return yes or no for each gene, under words that follow "sites that"."""
@@ -107,6 +116,12 @@ class Bits(Genomes, frozen=True, kw_only=True):
 
     def bounds(self, length: int) -> tuple[Results, Results]:
         return np.zeros(length), np.ones(length)
+
+    def touches(self, own: Results, other: Results | None, children: Results) -> Marks:
+        touches = super().touches(own, other, children)
+        if other is not None and (own != other).all():
+            touches[CUT] = np.diff(children != own)
+        return touches
 
     def marks(self, own: Results, other: Results | None, children: Results) -> Marks:
         return {"change": children != own, "change to 1": children > own}

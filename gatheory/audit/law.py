@@ -46,7 +46,7 @@ class Law(ABC):
         return ()
 
     def doubt(self, probe: Probe) -> str | None:
-        """Return anything suspect that the data are too few to settle."""
+        """Return anything suspect that the data do not settle, and the remedy."""
         return None
 
     def untried(self, probe: Probe) -> list[str]:

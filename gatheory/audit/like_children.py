@@ -7,12 +7,14 @@ from typing import Self
 import numpy as np
 from scipy import fft
 
+from gatheory.audit.law import Evidence
 from gatheory.audit.matings import SHORT, Parents, spelled
 from gatheory.audit.naming import name_of
 from gatheory.audit.probe import Fault, Operator, Probe, Results
 from gatheory.audit.quantities import Quantity, single
 from gatheory.audit.reals import Reals
 from gatheory.audit.sampled_laws import SampledLaw, skipped, trusted
+from gatheory.audit.touches import Touched, Touches, first_doubt, pooled_touches
 from gatheory.model.errors import GatheoryError
 
 # So many of the commonest outcomes are compared one by one.
@@ -33,15 +35,35 @@ class ChildrenLaw(SampledLaw):
             assert isinstance(case.genomes, Reals)
             return children - 0.2 * case.genomes.steps(case.genes[0], case.genes[-1], children)
 
-        measured = [case for case in self.inputs if not case.optional]
-        rivals = []
-        if not all(case.copies(self.sample(case)).all() for case in measured):
-            rivals.append(self.altered("one call in ten is idle", idle))
-        if isinstance(measured[0].genomes, Reals) and any(
-            (shorter(case, self.sample(case)) != self.sample(case)).any() for case in measured
-        ):
-            rivals.append(self.altered("steps are a fifth shorter", shorter))
-        return rivals
+        rivals = [self.altered("one call in ten is idle", idle)]
+        return rivals + [self.altered("steps are a fifth shorter", shorter)] * self.takes_steps
+
+    @property
+    def takes_steps(self) -> bool:
+        """Whether real genes get new values, and are not only exchanged."""
+        return any(
+            case.genomes.steps(case.genes[0], case.genes[-1], self.sample(case)).any()
+            for case in self.inputs
+            if isinstance(case.genomes, Reals)
+        )
+
+    def overall(self, probe: Probe) -> Iterator[Evidence]:
+        yield from super().overall(probe)
+        yield from self._touches(probe)
+
+    def doubt(self, probe: Probe) -> str | None:
+        return super().doubt(probe) or first_doubt(self._touches(probe))
+
+    def _touches(self, probe: Probe) -> list[Touches]:
+        counts = []
+        for case in probe.answered(self.inputs):
+            both = self.pooled(case, probe.results(case))
+            for own, other, children, child in case.each_child(both):
+                acts = np.sum(~case.copies(children[probe.calls :]))
+                for event, marks in case.genomes.touches(own, other, children).items():
+                    seen, due = (half.sum(0) for half in np.split(marks, 2))
+                    counts.append(Touched(f"in {child} {event}", case.length, seen, due, acts))
+        return pooled_touches(counts, self.source)
 
     def pooled(self, case: Parents, results: Results) -> Results:
         ours, due = (
@@ -51,7 +73,7 @@ class ChildrenLaw(SampledLaw):
             raise Fault(
                 "output size", f"on {case}, it returned {ours}, against {due} {self.source}"
             )
-        return super().pooled(case, results)
+        return case.genomes.rounded(super().pooled(case, results))
 
     def summaries(self, case: Parents, results: Results) -> Iterator[Quantity]:
         for own, other, children, child in case.each_child(results):

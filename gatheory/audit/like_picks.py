@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from gatheory.audit.naming import name_of, spell
-from gatheory.audit.populations import Round, half_rounds, rounds
+from gatheory.audit.populations import Round, half_rounds, larger_round, rounds
 from gatheory.audit.probe import Operator, Probe, Results
 from gatheory.audit.quantities import Quantity, single
 from gatheory.audit.sampled_laws import SampledLaw, skipped, trusted
@@ -64,9 +64,12 @@ class PicksLaw(SampledLaw):
 
 def like_picks(like: Operator, probe: Probe, minimise: bool) -> PicksLaw:
     """Return the law of a trusted selection, on the populations that it can take."""
+    # A tournament of distinct entrants needs so many individuals, and leaves no choice among them.
+    least = larger_round(Probe(like, probe.seed, calls=1), minimise)
+    multiple = 2 * least.count if least else 1
     # A hang ends the trusted operator's run, so the riskiest populations come last.
     cases = sorted(
-        dict.fromkeys([*rounds(minimise), *half_rounds(minimise)]),
+        dict.fromkeys([*rounds(minimise, multiple), *half_rounds(minimise, multiple)]),
         key=lambda case: (min(case.fitness) < 0, not any(case.fitness)),
     )
     twin, refusals = trusted(like, probe, cases)
@@ -75,4 +78,5 @@ def like_picks(like: Operator, probe: Probe, minimise: bool) -> PicksLaw:
     if reasons := [refusals[case] for case in negative if case in refusals]:
         refusals |= {case: refusals.get(case, reasons[0]) for case in negative}
     usable, name = [case for case in cases if case not in refusals], name_of(like)
-    return PicksLaw(f"like={name}", usable, twin.results, f"for {name}", skipped(like, refusals))
+    untried = skipped(like, refusals) + [f"populations below {multiple}"] * bool(least)
+    return PicksLaw(f"like={name}", usable, twin.results, f"for {name}", untried)

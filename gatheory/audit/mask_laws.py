@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from gatheory.audit.law import Law
+from gatheory.audit.law import Evidence, Law
 from gatheory.audit.matings import Parents
-from gatheory.audit.probe import Results
+from gatheory.audit.probe import Probe, Results
 from gatheory.audit.tally import Tally
+from gatheory.audit.touches import Touched, Touches, first_doubt, pooled_touches
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,23 @@ class MaskLaw(Law):
             case.require_inheritance(results)
         if not case.optional and len(case.telling) > 1:
             yield from self.tallies(case, case.masks(results))
+
+    def overall(self, probe: Probe) -> Iterator[Evidence]:
+        return iter(self._touches(probe))
+
+    def doubt(self, probe: Probe) -> str | None:
+        return first_doubt(self._touches(probe))
+
+    def _touches(self, probe: Probe) -> list[Touches]:
+        return pooled_touches(
+            self.touched(case, case.masks(probe.results(case)))
+            for case in probe.answered(self.inputs)
+            if len(case.telling) == case.length
+        )
+
+    @abstractmethod
+    def touched(self, case: Parents, masks: Results) -> Touched:
+        """Count what the law does at each site, on an input where every site is telling."""
 
     @abstractmethod
     def tallies(self, case: Parents, masks: Results) -> Iterator[Tally]:

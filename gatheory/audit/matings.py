@@ -117,9 +117,7 @@ class Parents:
         if isinstance(self.genomes, Reals) and (outside := self.genomes.outside(results)).any():
             call, child, site = np.argwhere(outside)[0]
             low, high = (bound[site] for bound in self.bounds)
-            evidence = (
-                f"site {site} became {results[call, child, site]:.8g}, not {low:g} to {high:g}"
-            )
+            evidence = f"site {site} became {results[call, child, site]}, not {low:g} to {high:g}"
             raise Fault("bounds", f"on {self}, {evidence}")
 
     def require_inheritance(self, results: Results) -> None:

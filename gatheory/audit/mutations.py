@@ -1,6 +1,6 @@
 """Audit a mutation operator."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,8 +10,10 @@ from gatheory.audit.matings import Parents
 from gatheory.audit.naming import roundings, spell
 from gatheory.audit.permutation_laws import Inversion, Swap
 from gatheory.audit.probe import Operator, Probe
+from gatheory.audit.rates import Rate, checked_rate, rate_at
 from gatheory.audit.real_laws import Gaussian, Polynomial
 from gatheory.audit.report import Report
+from gatheory.audit.rounding import measured
 from gatheory.audit.sampled_laws import checked_like
 from gatheory.audit.site_laws import SiteLaw
 from gatheory.audit.trial import DEFAULT_SEED, Question, run_trials
@@ -30,7 +32,6 @@ from gatheory.model.record import Count, Flag, Probability, Record, checked
 from gatheory.stats.significance import DEFAULT_ALPHA
 
 Defined = Polynomial | Gaussian | Inversion | Swap
-Rate = float | Callable[[int], float]
 
 
 def mutation(
@@ -51,8 +52,8 @@ def mutation(
     """Test `mutate(genome, rng) -> genome` against a law, or one that it is `like`.
 
     `rate`, `redraw`, `flips` and `probability` state a law by the fields of `BitFlip` or `Flips`,
-    and a plain number as the law is a rate. Given so, a rate may be a function of the length,
-    such as `lambda n: 1 / n`. The other arguments are as for `crossover`.
+    and a plain number as the law is a rate. Given so, a rate may also be "1/N", or a function
+    of the length. The other arguments are as for `crossover`.
     """
     probability = checked("probability", probability, Probability)
     inputs = inputs_for(mutate, 1, genomes, lengths, like)
@@ -65,6 +66,7 @@ def mutation(
         raise GatheoryError("redraw needs a rate; give both as keywords, or both to BitFlip")
 
     scheme = checked("law", law, BitFlip | Flips | Defined | None)
+    inputs = measured(inputs, mutate, scheme, like)
     known = partial(_known_laws, inputs=inputs)
 
     def ask(stated: SiteLaw) -> Question:
@@ -79,7 +81,7 @@ def mutation(
     elif scheme is not None:
         question = ask(_of_record(with_probability(scheme, probability), inputs))
     elif rate is not None:
-        question = ask(_at_rate(rate, probability, inputs, redraw))
+        question = ask(_at_rate(checked_rate(rate), probability, inputs, redraw))
     elif flips is not None:
         question = ask(_exactly(flips, probability, inputs))
     elif isinstance(inputs[0].genomes, Bits):
@@ -103,11 +105,11 @@ def _at_rate(
     rate: Rate, probability: float, inputs: tuple[Parents, ...], redraw: bool = False
 ) -> SiteLaw:
     laws = {
-        length: BitFlip(rate(length) if callable(rate) else rate, redraw)
+        length: BitFlip(rate_at(rate, length), redraw)
         for length in sorted({case.length for case in inputs})
     }
     by_length = ", ".join(f"{law.rate:.3g} at length {length}" for length, law in laws.items())
-    name = f"rate={by_length}" if callable(rate) else f"rate={rate:g}"
+    name = f"rate={rate:g}" if isinstance(rate, float) else f"rate={by_length}"
     name += ", redraw=True" * redraw + _sometimes(probability)
     return SiteLaw(name, inputs, probability, lambda length: laws[length].flip_rate)
 
@@ -136,7 +138,7 @@ def _known_laws(
     for chance in dict.fromkeys([probability, *estimates]):
         rates = roundings(min(1, masks.mean() / chance)) if chance else []
         laws += [_at_rate(rate, chance, inputs) for rate in rates]
-        laws.append(_at_rate(lambda n: 1 / n, chance, inputs))
+        laws.append(_at_rate("1/N", chance, inputs))
         if 1 <= counts.max() <= min(case.length for case in inputs):
             laws.append(_exactly(counts.max(), chance, inputs))
     return laws

@@ -16,10 +16,11 @@ def name_of(operator: object) -> str:
 
 def spell(law: Record) -> str:
     """Write a law as a user would. Its `repr` would hide a size of 2 or a bias of 0.5."""
+    values = ((field, getattr(law, field.name)) for field in msgspec.structs.fields(law))
     shown = (
-        f"{field.name}={getattr(law, field.name)!r}"
-        for field in msgspec.structs.fields(law)
-        if field.name in ("size", "bias") or getattr(law, field.name) != field.default
+        f"{field.name}={name_of(value) if callable(value) else repr(value)}"
+        for field, value in values
+        if field.name in ("size", "bias") or value != field.default
     )
     return f"{type(law).__name__}({', '.join(shown)})"
 

@@ -5,7 +5,7 @@ one site to another, both included. With "half" it is always half the genome, ro
 `replace` lets the two cuts or sites coincide.
 """
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from msgspec import Meta
@@ -15,8 +15,9 @@ from gatheory.audit.genomes import Genomes
 from gatheory.audit.matings import Parents
 from gatheory.audit.permutations import Permutations
 from gatheory.audit.probe import Results
+from gatheory.audit.rates import rate_at
 from gatheory.model.operators import cut_places
-from gatheory.model.record import Flag, Probability
+from gatheory.model.record import Flag
 
 Segments = Annotated[
     Literal["with-both", "sites", "with-start", "interior", "with-end", "half"],
@@ -150,7 +151,7 @@ class Swap(Definition, frozen=True, tag="swap"):
     With `replace`, the two sites may be the same.
     """
 
-    rate: Probability | None = None
+    rate: Any = None
     replace: Flag | None = None
 
     genomes: ClassVar[type[Genomes]] = Permutations
@@ -158,8 +159,9 @@ class Swap(Definition, frozen=True, tag="swap"):
 
     def draw(self, case: Parents, calls: int, rng: np.random.Generator) -> Results:
         children, chosen = _copies(case, calls), rng.integers(case.length, size=calls)
+        rate = None if self.rate is None else rate_at(self.rate, case.length)
         for site in range(case.length):
-            hits = chosen == site if self.rate is None else rng.random(calls) < self.rate
+            hits = chosen == site if rate is None else rng.random(calls) < rate
             call = np.flatnonzero(hits)
             mate = (site + rng.integers(not self.replace, case.length, len(call))) % case.length
             children[call, 0, site], children[call, 0, mate] = (

@@ -49,6 +49,11 @@ class Permutations(Genomes, frozen=True, kw_only=True):
     def bounds(self, length: int) -> tuple[Results, Results]:
         return np.zeros(length), np.full(length, length - 1)
 
+    def touches(self, own: Results, other: Results | None, children: Results) -> Marks:
+        # In a crossover that keeps a segment, it is the ends that seldom stay.
+        kept = {} if other is None else {"{} stays": (children == own) & (own != other)}
+        return super().touches(own, other, children) | kept
+
     def marks(self, own: Results, other: Results | None, children: Results) -> Marks:
         marks = {"change": children != own, "get a gene from the right": _moves(own, children) > 0}
         if other is not None:

@@ -1,14 +1,17 @@
 """The populations that a selection operator is tried on, and the invariants of its picks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
 from gatheory.audit.adapted import AdaptedSelection
-from gatheory.audit.probe import Fault, Operator, Results, as_array
+from gatheory.audit.probe import Fault, Operator, Probe, Results, as_array
 from gatheory.model.curves import Floats
+
+# Distinct entrants need populations at least this large, which are tried in full rounds.
+LARGEST_TOURNAMENT = 200
 
 
 @dataclass(frozen=True)
@@ -96,10 +99,22 @@ def rounds(minimise: bool, multiple: int = 1) -> tuple[Round, ...]:
 
 
 @cache
-def half_rounds(minimise: bool) -> tuple[Round, ...]:
+def half_rounds(minimise: bool, multiple: int = 1) -> tuple[Round, ...]:
     """Return rounds that pick half the population, so that even picks without repeats choose."""
-    halves = (Round(x.kind, x.fitness, len(x.fitness) // 2, minimise) for x in rounds(minimise))
+    halves = (replace(x, count=len(x.fitness) // 2) for x in rounds(minimise, multiple))
     return tuple(dict.fromkeys(halves))
+
+
+def larger_round(probe: Probe, minimise: bool) -> Round | None:
+    """If a selection raises on the ordinary round, return the smallest larger one that it takes."""
+    ordinary, once = rounds(minimise)[0], Probe(probe.operator, probe.seed, calls=1)
+    try:
+        probe.results(ordinary)
+    except Fault as fault:
+        sizes = range(ordinary.count + 1, LARGEST_TOURNAMENT + 1) if fault.check == "error" else ()
+        larger = (Round("distinct", tuple(_distinct(n).tolist()), n, minimise) for n in sizes)
+        return next((case for case in larger if once.answered([case])), None)
+    return None
 
 
 def _distinct(size: int) -> Floats:

@@ -45,7 +45,7 @@ def contrast(quantity: Quantity, rows: int, reference: str, unit: str = "calls")
     values = quantity.values.reshape(len(quantity.values), -1)
     # The engine allows for rounding in proportion to a value, so an offset makes it absolute.
     tolerance = np.broadcast_to(quantity.tolerance, values.shape[1])
-    shifted = values + tolerance / ROUNDING if tolerance.any() else values
+    shifted = values - values.min(0) + tolerance / ROUNDING if tolerance.any() else values
     difference = Distribution.of(shifted[rows:]).compare(shifted[:rows])
     worst = difference.worst
     if values.dtype == bool:
@@ -54,11 +54,19 @@ def contrast(quantity: Quantity, rows: int, reference: str, unit: str = "calls")
         nearest = np.abs(shifted[:, worst] - difference.cut[worst]).argmin()
         side = "above" if difference.above[worst] else "below"
         cut = values[nearest, worst]
-        event = f" is {side} {cut if abs(cut) > tolerance[worst] else 0:.6g}"
+        event = f" is {side} {written(cut, tolerance[worst])}"
         ours, theirs = difference.observed[worst], difference.expected[worst]
     shares = f"in {100 * ours:.3g}% of {unit}, against {100 * theirs:.3g}% {reference}"
     log_p = min(0.0, float(difference.log_p[worst] + np.log(values.shape[1])))
     return Contrast(quantity.check, log_p, f"{quantity.name(worst)}{event} {shares}")
+
+
+def written(value: float, tolerance: float) -> str:
+    """Write a number with six digits, or more if the `tolerance` tells more apart."""
+    if abs(value) <= tolerance:
+        return "0"
+    digits = np.log10(abs(value) / tolerance) if tolerance else 0
+    return f"{value:.{int(np.clip(digits, 6, 17))}g}"
 
 
 def single(

@@ -11,7 +11,7 @@
 - "between": the gene is drawn evenly between its old value and the bound that it crossed.
 """
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from msgspec import Meta
@@ -21,11 +21,11 @@ from gatheory.audit.definitions import Conventions, CrossoverDefinition, Definit
 from gatheory.audit.genomes import Genomes
 from gatheory.audit.matings import Parents
 from gatheory.audit.probe import Results
+from gatheory.audit.rates import Rate, rate_at
 from gatheory.audit.reals import Reals
 from gatheory.model.curves import Floats
-from gatheory.model.record import Flag, NonNegative, Probability
+from gatheory.model.record import Flag, NonNegative
 
-Rate = Annotated[Probability | Literal["1/N"], Meta(description="a number from 0 to 1, or '1/N'")]
 Positive = Annotated[float, Meta(gt=0, le=1e20, description="a number above 0, up to 1e20")]
 
 SbxBounds = Annotated[
@@ -53,7 +53,7 @@ class SBX(CrossoverDefinition, frozen=True, tag="sbx"):
     """
 
     eta: NonNegative
-    rate: Probability | None = None
+    rate: Any = None
     exchange: Flag | None = None
     bounds: SbxBounds | None = None
 
@@ -76,7 +76,8 @@ class SBX(CrossoverDefinition, frozen=True, tag="sbx"):
         factor = np.where(quantile < 0.5, 2 * quantile, 0.5 / (1 - quantile)) ** (1 / power)
         pair = middle + factor * (case.genes - middle)
         pair = np.where(swaps < 0.5 * bool(self.exchange), pair[:, ::-1], pair)
-        return _clipped(np.where(crosses < self.rate, pair, case.genes), case, self.bounds)
+        pair = np.where(crosses < rate_at(self.rate, case.length), pair, case.genes)
+        return _clipped(pair, case, self.bounds)
 
 
 class Blend(CrossoverDefinition, frozen=True, tag="blend"):
@@ -106,7 +107,7 @@ class Polynomial(Definition, frozen=True, tag="polynomial"):
     """At `rate`, a gene steps either way by a share d of the range, of density (1 - d)^eta."""
 
     eta: NonNegative
-    rate: Rate
+    rate: Any
     bounds: PolynomialBounds | None = None
 
     genomes: ClassVar[type[Genomes]] = Reals
@@ -129,7 +130,7 @@ class Gaussian(Definition, frozen=True, tag="gaussian"):
     """At `rate`, a gene takes a normal step of deviation `sigma`, times the range if `relative`."""
 
     sigma: Positive
-    rate: Rate
+    rate: Any
     relative: Flag = False
     bounds: GaussianBounds | None = None
 
@@ -157,5 +158,5 @@ def _clipped(genes: Floats, case: Parents, bounds: str | None) -> Floats:
 
 
 def _at_rate(moved: Floats, case: Parents, rate: Rate, rng: np.random.Generator) -> Floats:
-    hits = rng.random(moved.shape) < (1 / case.length if rate == "1/N" else rate)
+    hits = rng.random(moved.shape) < rate_at(rate, case.length)
     return np.where(hits, moved, case.genes)

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from gatheory.audit.genomes import ORDINARY, Form, Genomes, Marks
 from gatheory.audit.probe import Fault, Results
-from gatheory.audit.quantities import Quantity, single
+from gatheory.audit.quantities import Quantity, single, written
 from gatheory.model.curves import Floats
 from gatheory.model.errors import GatheoryError
 from gatheory.model.record import Real
@@ -25,13 +25,14 @@ _LONG_STEPS = (0.5, 0.75, 0.9)
 
 class _Reals(Genomes, frozen=True, kw_only=True):
     form: Form | None = None
-    rounding: Share = 1e-6  # enough for an operator in single precision
+    rounding: Share = 1e-6
 
 
 class Reals(_Reals, frozen=True):
     """Real genes from `low` to `high`: numbers, or lists that also fix the length.
 
-    Genes count as equal if they differ by less than `rounding` times the range.
+    Genes count as equal if they differ only in their last digits, or by less than both `rounding`
+    times the range and a thousandth of a typical step.
     """
 
     low: Bound
@@ -64,8 +65,13 @@ class Reals(_Reals, frozen=True):
         return self.rounding * self.width + self._last_digits
 
     @property
+    def magnitude(self) -> Floats:
+        """The size of the largest gene of each site, or of all."""
+        return np.maximum(np.abs(self.low), np.abs(self.high))
+
+    @property
     def _last_digits(self) -> Floats:
-        return 1e-14 * np.maximum(np.abs(self.low), np.abs(self.high))
+        return 1e-14 * self.magnitude
 
     def parents(self, count: int, length: int, rng: np.random.Generator) -> dict[str, Any]:
         inside = rng.uniform(0.05, 0.95, (count, length))
@@ -168,7 +174,8 @@ class Reals(_Reals, frozen=True):
         self, own: Results, other: Results | None, children: Results, child: str
     ) -> Iterator[Quantity]:
         def name(site: int) -> str:
-            before = " and ".join(f"{x[site]:.6g}" for x in (own, other) if x is not None)
+            least = np.resize(self.tolerance, len(own))[site]
+            before = " and ".join(written(x[site], least) for x in (own, other) if x is not None)
             return f"site {site} of {child}, from {before},"
 
         yield Quantity("sites", name, children, self.tolerance)
@@ -183,7 +190,9 @@ class Reals(_Reals, frozen=True):
             "difference in length between the two children's steps": sizes[:, 0] - sizes[:, 1],
             "of the shorter of the two children's moves": np.abs(moves).min(1),
         }.items():
-            shares = np.mean(np.abs(values) / self.width, axis=1)
+            # Crumbs of rounding all have one sign here, so they would add up.
+            gaps = np.abs(values) * (np.abs(values) > 2 * self.tolerance)
+            shares = np.mean(gaps / self.width, axis=1)
             name = f"the mean {words}, as a share of the range,"
             yield single("children", name, shares, 2 * self._tolerated_share)
 

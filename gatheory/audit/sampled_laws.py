@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from gatheory.audit.law import Law
+from gatheory.audit.law import Evidence, Law
 from gatheory.audit.naming import name_of
 from gatheory.audit.probe import AnyCase, Case, Fault, Operator, Probe, Results
 from gatheory.audit.quantities import Contrast, Quantity, contrast, single
@@ -46,7 +46,7 @@ class SampledLaw(Law):
             for quantity in (*self._summarised[case], *self.details(case, both)):
                 yield contrast(quantity, len(results), self.source)
 
-    def overall(self, probe: Probe) -> Iterator[Contrast]:
+    def overall(self, probe: Probe) -> Iterator[Evidence]:
         return (contrast(total, probe.calls, self.source) for total in self._totals(probe))
 
     def doubt(self, probe: Probe) -> str | None:
@@ -54,7 +54,8 @@ class SampledLaw(Law):
         for total in self._totals(probe):
             ours, theirs = np.split(total.values > total.tolerance, 2)
             if total.breach and ours.any() and not theirs.any():
-                return f"{total.name(0)} is above 0 in {ours.sum()} calls, and never {self.source}"
+                seen = f"{total.name(0)} is above 0 in {ours.sum()} calls"
+                return f"{seen}, and never {self.source}; use more calls"
         return None
 
     def _totals(self, probe: Probe) -> Iterator[Quantity]:

@@ -97,7 +97,9 @@ class SelectionLaw(Law):
     def untried(self, probe: Probe) -> list[str]:
         match self.scheme:
             case Proportional(shift="none"):
-                return ["negative or all-zero fitness, which Proportional(shift=...) defines"]
+                return [
+                    "negative or all-zero fitness; Proportional(shift='if-negative') tries both"
+                ]
             case Tournament(distinct=True):
                 return ["populations that the tournament size does not divide"]
             case Truncation():

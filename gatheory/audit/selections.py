@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import minimize_scalar
 
+from gatheory.audit.adapted import calling_advice
 from gatheory.audit.law import Law
 from gatheory.audit.like_picks import like_picks
 from gatheory.audit.naming import name_of, roundings, spell
-from gatheory.audit.populations import rounds
+from gatheory.audit.populations import LARGEST_TOURNAMENT, larger_round, rounds
 from gatheory.audit.probe import Operator, Probe
 from gatheory.audit.report import Report
 from gatheory.audit.sampled_laws import checked_like
@@ -25,9 +26,6 @@ from gatheory.model.operators import (
 )
 from gatheory.model.record import Flag, checked
 from gatheory.stats.significance import DEFAULT_ALPHA
-
-# Distinct entrants need populations at least this large, which are tried in full rounds.
-LARGEST_TOURNAMENT = 200
 
 
 def selection(
@@ -67,7 +65,8 @@ def selection(
     report = run_trials("selection", select, question, alpha, seed, calls)
     direction = "maximising" if minimise else "minimising"
     untried = [direction, "NaN or infinite fitness", "more picks than individuals"]
-    return replace(report, untried=[*report.untried, *untried])
+    notes = [*report.notes, *calling_advice(report, select, "selection")]
+    return replace(report, notes=notes, untried=[*report.untried, *untried])
 
 
 def _stated_law(scheme: Scheme | Best, minimise: bool) -> Law:
@@ -88,6 +87,9 @@ def _stated_law(scheme: Scheme | Best, minimise: bool) -> Law:
 
 def _known_laws(probe: Probe, minimise: bool, reverse: bool = False) -> list[Law]:
     """Return the laws that come close on one ordinary population, the simplest first."""
+    if (least := larger_round(probe, minimise)) and np.ptp(probe.results(least)) == 0:
+        # It needs so many individuals, and then one always wins: all of them are entrants.
+        return [SelectionLaw(Tournament(least.count, replace=False), minimise, reverse)]
     case = rounds(minimise)[0]
     shares = case.offspring(probe.results(case)).mean(0) / case.count
 

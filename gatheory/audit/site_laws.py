@@ -12,10 +12,12 @@ import numpy as np
 from scipy.special import comb
 from scipy.stats import binom
 
+from gatheory.audit.law import Evidence
 from gatheory.audit.mask_laws import MaskLaw, among
 from gatheory.audit.matings import SHORT, Parents
 from gatheory.audit.probe import Probe, Results
 from gatheory.audit.tally import Tally, cumulative_shares
+from gatheory.audit.touches import Touched
 from gatheory.model.curves import Floats
 
 
@@ -32,8 +34,9 @@ class SiteLaw(MaskLaw):
             return super().rivals()
         return [replace(self, name="the rate is off by a tenth", rate=lambda n: _shifted(rate(n)))]
 
-    def overall(self, probe: Probe) -> Iterator[Tally]:
+    def overall(self, probe: Probe) -> Iterator[Evidence]:
         """Pool the sites of all the inputs, which a low rate needs."""
+        yield from super().overall(probe)
         if self.rate and self.probability == 1:
             changed, due, sites = 0, 0.0, 0
             for case in probe.answered(self.inputs):
@@ -43,15 +46,20 @@ class SiteLaw(MaskLaw):
             event = f"over all inputs, a site is {_verb(self.inputs[0])}"
             yield Tally("site rate", lambda _: event, changed / sites, due / sites, sites)
 
+    def touched(self, case: Parents, masks: Results) -> Touched:
+        """Count the rarer outcome, which tells more."""
+        masks, chances = self._with_chances(case, masks)
+        (calls, length), verb = masks.shape, _verb(case)
+        due = np.full(length, calls * chances @ np.arange(length + 1) / length)
+        if due[0] > calls / 2:
+            acts = calls * (1 - chances[-1])
+            return Touched(f"{{}} is not {verb}", length, calls - masks.sum(0), calls - due, acts)
+        return Touched(f"{{}} is {verb}", length, masks.sum(0), due, calls * (1 - chances[0]))
+
     def tallies(self, case: Parents, masks: Results) -> Iterator[Tally]:
         """Compare single sites, the number that change, pairs of sites and whole masks."""
-        (calls, length), site, crossing = masks.shape, case.telling, case.count == 2
-        verb = _verb(case)
-        counts, chances = np.arange(length + 1), self._count_chances(length, case.length)
-        if crossing and self.probability < 1:
-            # A mating that is not crossed may copy either parent, so the two count as one.
-            masks = masks & ~masks.all(1, keepdims=True)
-            chances = np.concatenate([[chances[0] + chances[-1]], chances[1:-1], [0]])
+        (calls, length), site, verb = masks.shape, case.telling, _verb(case)
+        counts, (masks, chances) = np.arange(length + 1), self._with_chances(case, masks)
         one_site = chances @ counts / length
         two_sites = chances @ (counts * (counts - 1)) / (length * (length - 1))
 
@@ -94,10 +102,17 @@ class SiteLaw(MaskLaw):
                 calls,
             )
 
-    def _count_chances(self, sites: int, length: int) -> Floats:
-        counts = np.arange(sites + 1)
-        active = binom.pmf(counts, sites, self.rate(length)) if self.rate else counts == self.flips
-        return self.probability * active + (1 - self.probability) * (counts == 0)
+    def _with_chances(self, case: Parents, masks: Results) -> tuple[Results, Floats]:
+        """Return the masks, and the chance of each number of sites in one."""
+        sites, counts = masks.shape[1], np.arange(masks.shape[1] + 1)
+        rate = self.rate
+        active = binom.pmf(counts, sites, rate(case.length)) if rate else counts == self.flips
+        chances = self.probability * active + (1 - self.probability) * (counts == 0)
+        if case.count == 2 and self.probability < 1:
+            # A mating that is not crossed may copy either parent, so the two count as one.
+            masks = masks & ~masks.all(1, keepdims=True)
+            chances = np.concatenate([[chances[0] + chances[-1]], chances[1:-1], [0]])
+        return masks, chances
 
 
 def _verb(case: Parents) -> str:

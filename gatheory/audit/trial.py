@@ -84,7 +84,7 @@ class _Trial:
         misfits = misfits or self._weigh(law, None).faults
         if misfits:
             faults = [*self._causes(law), *misfits]
-            if stated and str(law) != stated:
+            if stated and str(law) != stated and self._has_figures(law):
                 self.probe.notes.append(f"the figures are those of the nearest variant, {law}")
             elif str(law) and not stated:
                 faults.insert(
@@ -152,6 +152,11 @@ class _Trial:
             return [Fault("seeding", "every call on an input returns the same result")]
         return []
 
+    def _has_figures(self, law: Law) -> bool:
+        """Return whether a test fails the law, and not only an invariant."""
+        weighed = (self._weigh(law, case) for case in (*law.cases(), None))
+        return any(each.faults and each.log_p > -np.inf for each in weighed)
+
     def _copies(self, law: Law) -> bool:
         return self.probe.only_copies(law.cases())
 
@@ -170,7 +175,7 @@ class _Trial:
         if self.probe.calls < FEW_CALLS:
             return f"every check needs at least {FEW_CALLS} calls per input; use more calls"
         if suspicion := law.doubt(self.probe):
-            return f"{suspicion}; use more calls"
+            return suspicion
         for rival in law.rivals():
             if not any(self._weigh(rival, case).faults for case in (None, *rival.cases())):
                 return f"the data do not reject the rival '{rival}'; use more calls"

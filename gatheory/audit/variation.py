@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, TypeVar
 
+import numpy as np
 from msgspec import Meta
 
-from gatheory.audit.adapted import BROOD, AdaptedVariation
+from gatheory.audit.adapted import BROOD, AdaptedVariation, calling_advice
 from gatheory.audit.definitions import Definition, defined_laws
 from gatheory.audit.genomes import BitForm, Bits, Genomes
 from gatheory.audit.invariants import Invariants
@@ -16,6 +17,7 @@ from gatheory.audit.naming import name_of, spell
 from gatheory.audit.probe import Operator
 from gatheory.audit.reals import Reals
 from gatheory.audit.report import Report
+from gatheory.audit.rounding import MeasuredReals
 from gatheory.audit.trial import Question
 from gatheory.model.errors import GatheoryError
 from gatheory.model.record import Probability, Record, checked
@@ -71,8 +73,13 @@ def require_genomes(law: str, inputs: Inputs, *kinds: type[Genomes]) -> None:
             "binary genomes" if kind is Bits else f"genomes=audit.{kind.__name__}(...)"
             for kind in kinds
         )
-        given = "binary ones" if isinstance(genomes, Bits) else spell(genomes)
-        raise GatheoryError(f"{law} needs {wanted}; got {given}")
+        raise GatheoryError(f"{law} needs {wanted}; got {_kind(genomes)}")
+
+
+def _kind(genomes: Genomes) -> str:
+    if isinstance(genomes, Reals):
+        return spell(Reals(genomes.low, genomes.high))
+    return "binary ones" if isinstance(genomes, Bits) else spell(genomes)
 
 
 def ask_like(like: Operator, inputs: Inputs) -> Question:
@@ -105,16 +112,24 @@ def with_remarks(report: Report, operator: Operator, inputs: Inputs) -> Report:
     lengths = ", ".join(map(str, sorted({case.length for case in inputs})))
     untried = [*report.untried, f"lengths other than {lengths}"]
     if isinstance(genomes, Reals):
-        untried.append(f"changes below {genomes.rounding:g} of the range")
+        if isinstance(genomes, MeasuredReals) and genomes.too_coarse and not report:
+            notes.append("its genes are in single precision, too coarse for these steps or bounds")
+        if "bounds" in report.failures and not report.law:
+            notes.append("if it may leave the bounds, give a law with bounds='ignore', or like=")
+        untried.append(f"changes below {np.max(genomes.tolerance):.1g}")
     if isinstance(operator, AdaptedVariation):
         untried += [f"broods of other than {BROOD} matings"] * (operator.rows > 1)
         untried += () if genomes.form else operator.untried
-    if not genomes.form and report.failures.keys() & {"error", "output size", "alphabet"}:
+    kind = "mutation" if inputs[0].count == 1 else "crossover"
+    if advice := calling_advice(report, operator, kind):
+        notes += advice
+    elif not genomes.form and report.failures.keys() & {"error", "output size", "alphabet"}:
         if isinstance(genomes, Bits):
             notes.append(
                 "if it is written for one type of genome, say so: genomes='list', 'bool', 'int', "
                 "audit.Reals(low, high) or audit.Permutations()"
             )
         elif "alphabet" not in report.failures and not isinstance(operator, AdaptedVariation):
-            notes.append(f"if it is written for lists, say so: {spell(genomes.but(form='list'))}")
+            call = "Reals(low, high, " if isinstance(genomes, Reals) else "Permutations("
+            notes.append(f"if it is written for lists, say so: {call}form='list')")
     return replace(report, notes=notes, untried=untried)

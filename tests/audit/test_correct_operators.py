@@ -283,6 +283,16 @@ def test_a_variant_fails_under_another_law_and_is_told_its_own(check, fits):
     assert "seeding" not in report.failures
 
 
+def test_a_tournament_may_have_more_entrants_than_the_usual_population():
+    def ten(fitness, count, rng, size=10):
+        order = rng.random((count, len(fitness))).argpartition(size - 1)
+        return fittest(order[:, :size], fitness)
+
+    assert audit.selection(ten).law == "Tournament(size=10, replace=False)"
+    assert audit.selection(ten, like=ten).passed
+    assert audit.selection(partial(ten, size=9), like=ten).status == "fail"
+
+
 @pytest.mark.parametrize("check", CHECKS, ids=repr)
 def test_too_little_data_is_inconclusive(check):
     report = check.with_defaults(calls=10).run()

@@ -79,7 +79,8 @@ def test_bad_operators_laws_and_checks_are_named():
         (audit.Reals, ([0, 1], [1, 1]), "at every site"),
         (audit.Reals, ([0, 0], [1, 1, 1]), "equally long"),
         (audit.Reals, (0, np.inf), "high must be a number"),
-        (audit.Polynomial, (20, "1/n"), "or '1/N'; got '1/n'"),
+        (audit.Polynomial, (20, "1/n"), "'1/N', or a function of the length; got '1/n'"),
+        (audit.Gaussian, (0.1, None), "rate must be .*; got None"),
         (audit.Blend, (0.5, None, "reflect"), "or 'ignore'; got 'reflect'"),
     ],
 )
@@ -108,12 +109,12 @@ def test_a_report_shows_how_to_repeat_it():
 
 def test_a_surviving_rival_is_inconclusive_until_there_are_more_data():
     def rare(genome, rng):
-        return flip(genome, rng, 0.005)
+        return flip(genome, rng, 0.05)
 
-    few = audit.mutation(rare, 0.005, lengths=[200], calls=200)
+    few = audit.mutation(rare, 0.05, lengths=[20], calls=200)
     assert few.status == "inconclusive"
     assert "the rate is off by a tenth" in few.findings[0]
-    assert audit.mutation(rare, 0.005, lengths=[200]).passed
+    assert audit.mutation(rare, 0.05, lengths=[20]).passed
 
 
 @pytest.mark.parametrize("rate", [0, 1])
@@ -163,6 +164,34 @@ def test_a_report_says_what_it_did_not_try():
         "random lists of length 30, where it raised AttributeError",
         "lengths other than 20, 30",
     ]
+
+
+@pytest.mark.parametrize("rate", [0.125, "1/N", lambda length: 1 / length])
+def test_every_rate_is_stated_in_the_same_ways(rate):
+    def step(genome, rng):
+        return genome + (rng.random(8) < 0.125) * rng.normal(0, 0.1, 8)
+
+    def shuffle(genome, rng):
+        for site in np.flatnonzero(rng.random(8) < 0.125):
+            pair = np.array([site, rng.integers(8)])
+            genome[pair] = genome[pair[::-1]]
+        return genome
+
+    gaussian = audit.Gaussian(0.1, rate, bounds="ignore")
+    assert audit.mutation(lambda genome, rng: flip(genome, rng, 0.125), rate=rate, lengths=[8])
+    assert audit.mutation(step, gaussian, genomes=REALS, lengths=[8])
+    assert audit.mutation(shuffle, audit.Swap(rate), genomes=audit.Permutations(), lengths=[8])
+    assert "0x" not in repr(audit.Check(audit.mutation, step, law=gaussian))
+
+
+def test_an_operator_with_other_arguments_is_told_only_that():
+    tools = pytest.importorskip("deap.tools")
+    assert audit.crossover(tools.cxTwoPoint, gt.TwoPoint()).notes == [
+        "it needs its library's adapter: audit.adapters.deap.crossover(...)"
+    ]
+    assert "adapters.deap.selection" in audit.selection(tools.selTournament).notes[0]
+    (note,) = audit.mutation(lambda genome: genome, audit.Gaussian(1, 1), genomes=REALS).notes
+    assert "must take (genome, rng)" in note
 
 
 def test_an_operator_for_lists_is_told_how_to_say_so():

@@ -50,6 +50,13 @@ def single_precision_sbx(a, b, rng):
     return np.float32(fast_sbx(np.float32(a), np.float32(b), rng))
 
 
+def clipped_single_precision_sbx(a, b, rng):
+    factor = np.float32(rng.random(len(a)) ** (rng.choice([-1, 1], len(a)) / 21))
+    a, b = np.float32([a, b])
+    pair = ((1 + factor) * a + (1 - factor) * b) / 2, ((1 - factor) * a + (1 + factor) * b) / 2
+    return np.float32(np.clip(pair, FAR_FROM_ZERO.low, FAR_FROM_ZERO.high))
+
+
 def blend(a, b, rng, within=False):
     reach = 0.4 * np.abs(a - b)
     ends = np.minimum(a, b) - reach, np.maximum(a, b) + reach
@@ -113,6 +120,19 @@ def mean(a, b, rng):
     return (a + b) / 2
 
 
+def gaussian_within(genome, rng, genomes, dtype=float, **options):
+    return unbounded_gaussian(genome, rng, **options).clip(genomes.low, genomes.high).astype(dtype)
+
+
+def noisy_mean(a, b, rng, sigma=0.2):
+    return gaussian_within(mean(a, b, rng), rng, WIDE, sigma=sigma)
+
+
+WIDE, FAR_FROM_ZERO = audit.Reals(-1e6, 1e6), audit.Reals(1000.1, 1010.1)
+wide = partial(gaussian_within, genomes=WIDE)
+single = partial(gaussian_within, genomes=FAR_FROM_ZERO, dtype="f4")
+
+
 def crosses(operator, genomes=REALS, **options):
     return Check(audit.crossover, operator, genomes=genomes, **options)
 
@@ -155,6 +175,15 @@ OTHERS = [
     mutates(gaussian),
     crosses(blend),
     crosses(lambda a, b, rng: 0.3 * a + 0.7 * b),
+    mutates(wide, WIDE, law=GAUSSIAN),
+    mutates(wide, WIDE, like=wide),
+    mutates(wide, WIDE),
+    mutates(partial(gaussian, sigma=1e-8), law=audit.Gaussian(1e-8, 0.3)),
+    mutates(single, FAR_FROM_ZERO, law=GAUSSIAN),
+    mutates(partial(single, dtype=float), FAR_FROM_ZERO, like=single),
+    mutates(lambda genome, rng: single(genome, rng).tolist(), FAR_FROM_ZERO),
+    crosses(clipped_single_precision_sbx, FAR_FROM_ZERO, law=audit.SBX(20, 1, False, "clip")),
+    mutates(one_gene_on_average, law=audit.Gaussian(0.2, lambda length: 1 / length)),
 ]
 CHECKS = [check for check, _ in VARIANTS] + OTHERS
 
@@ -319,6 +348,12 @@ FAULTS = [
     (crosses(swaps_views), "idle", "the second child"),
     (crosses(truncates_to_integers, like=blend), "sites", "site "),
     (crosses(mean, law=gt.Uniform()), "alleles conserved", "in the child"),
+    (mutates(lambda genome, rng: genome.copy(), WIDE, law=GAUSSIAN), "idle", "nothing"),
+    (mutates(lambda genome, rng: genome.astype("f4"), WIDE), "idle", "nothing"),
+    (mutates(partial(wide, sigma=0.6), WIDE, law=GAUSSIAN), "steps", "step"),
+    (mutates(partial(wide, rate=1), WIDE, like=wide), "counts", "change"),
+    (crosses(partial(noisy_mean, sigma=0.6), WIDE, like=noisy_mean), "steps", "step"),
+    (mutates(partial(single, sigma=0.3), FAR_FROM_ZERO, law=GAUSSIAN), "steps", "step"),
 ]
 
 
@@ -334,10 +369,27 @@ def test_a_stated_convention_is_enforced_and_the_true_one_named():
     assert "the data fit Gaussian(sigma=0.2, rate=0.3, bounds='ignore')" in report.notes
 
 
-def test_tiny_steps_need_a_finer_rounding_and_the_report_says_so():
-    tiny = partial(gaussian, sigma=1e-8)
-    assert "changes below 1e-06 of the range" in run(mutates(tiny)).untried
-    assert run(mutates(tiny, REALS.but(rounding=1e-12), law=audit.Gaussian(1e-8, 0.3))).passed
+@pytest.mark.parametrize(("law", "calls"), [(GAUSSIAN, 1000), (GAUSSIAN.but(rate=1e-9), 100)])
+def test_a_law_that_shows_no_change_cannot_be_passed(law, calls):
+    vast = audit.Reals(-1e20, 1e20) if law == GAUSSIAN else REALS
+    report = run(mutates(lambda genome, rng: genome, vast, law=law), calls=calls)
+    assert report.status == "inconclusive"
+    assert "lost in rounding" in report.doubt
+
+
+def test_a_rare_step_on_wide_bounds_is_not_taken_for_rounding():
+    assert audit.mutation(partial(wide, rate=0.0005), genomes=WIDE, lengths=[1], calls=5000).passed
+
+
+def test_doing_nothing_passes_under_a_rate_of_zero():
+    assert run(mutates(lambda genome, rng: genome, law=GAUSSIAN.but(rate=0)), calls=50).passed
+
+
+def test_a_report_says_what_counts_as_rounding():
+    assert "changes below 4e-06" in run(mutates(gaussian), calls=50).untried
+    report = run(mutates(partial(wide, dtype="f4"), WIDE, law=GAUSSIAN), calls=50)
+    assert report.status == "fail"
+    assert "single precision, too coarse" in report.notes[-1]
 
 
 @pytest.mark.parametrize("length", [1, 2])
