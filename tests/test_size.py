@@ -63,6 +63,18 @@ def test_the_advised_generation_is_the_simulated_peak(ga):
     assert "do not end progress" in repr(gt.size.duplicates(experiment.but(generations=40)))
 
 
+def test_the_peak_stays_put_however_long_a_converged_run_goes_on(ga):
+    experiment = ga.but(
+        problem=gt.SubsetSum(110, 22),
+        population=24,
+        mutation=0,
+        selection=gt.Boltzmann(0.05),
+        crossover=gt.BitSimulated(),
+    )
+    short, long = (gt.size.duplicates(experiment.but(generations=n)).value for n in (100, 500))
+    assert short == long < 100
+
+
 def test_a_wrong_answer_fails_its_verification(ga, monkeypatch):
     monkeypatch.setattr(gt.size, "_smallest", lambda shortfall, start: start.population + 1)
     advice = gt.size.noise(ga.but(noise=gt.Noise(relative_variance=12), generations=60))

@@ -143,4 +143,4 @@ def _widths(name: str, curves: Series, bound: Floats) -> Floats:
     ranges = np.maximum.accumulate(curve) - np.minimum.accumulate(curve)
     # A flat curve has no range, so it is measured by its size, or a mean by the members' spread.
     size = max(abs(curve[0]), np.sqrt(curves["k2"][0]) if name in ("k1", "best") else name == "q")
-    return np.maximum.accumulate(bound) / np.where(ranges > 1e-9 * size, ranges, size)
+    return np.maximum.accumulate(bound) / np.where(ranges > 1e-9 * size, ranges, size + 1e-100)

@@ -115,6 +115,8 @@ def _combinations(experiment: Experiment, model: Model) -> Iterator[str]:
     quiet = experiment.noise == Noise()
     if model == "refined" and experiment.match_population and not quiet:
         yield "a scheduled batch with noise on top"
+    if model == "refined" and isinstance(problem, SubsetSum) and experiment.noise.variance:
+        yield "a subset sum with a fixed noise variance, which swamps some runs long before others"
     if isinstance(problem, Diploid | Switching):
         unlinked = isinstance(crossover, BitSimulated) and crossover.probability == 1
         if not (isinstance(selection, Boltzmann) and unlinked and quiet):

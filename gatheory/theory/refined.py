@@ -148,6 +148,8 @@ def _draw(setting: Setting, pool: Pool) -> Population:
     spread = sites.total(4, m4 - m2 * m2)
     if isinstance(problem, Paramagnet | SubsetSum) and problem.weights is None:  # drawn in each run
         spread += sites.total(4, (1 - m2) ** 2) - unlinked[1] ** 2 / sites.length
+    # Once every site is fixed only rounding is left, of either sign, and next to no run varies.
+    spread = abs(spread) + 1e-12 * sites.total(4)
     scatter = min(max(spread / unlinked[1] ** 2, 1e-6), 1e6)
     trait, distribution = _phenotypes(setting, pool, linked)
     mass = pool.mass @ setting.sampling

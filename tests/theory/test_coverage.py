@@ -151,6 +151,7 @@ def test_a_field_matters_or_is_known_not_to_or_is_refused_by_name(ga, kind, fiel
             {"problem": gt.Perceptron(99, match_population=9), "noise": gt.Noise(variance=1)},
             "scheduled batch with noise",
         ),
+        ({"problem": gt.SubsetSum(99, 25), "noise": gt.Noise(variance=1)}, "fixed noise variance"),
         ({"problem": gt.Paramagnet(3, [0, 0, 0])}, "all zero"),
         ({"problem": gt.Paramagnet(3, [1, 2, 3]), "crossover": gt.OnePoint()}, "own weights"),
         ({"selection": gt.Proportional()}, "negative fitness"),
