@@ -1,6 +1,6 @@
 """Ask `gatheory.size` random questions, and let each answer check itself by simulation.
 
-    python studies/advice.py --count 100 --seed 2
+    python studies/advice.py --count 100 --seed 3
 
 Exits 1 if under 70% of the questions are answered, or over 2% of the answers fail their check.
 """
@@ -64,7 +64,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--count", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=2, help="the limits were set on seed 1")
+    parser.add_argument("--seed", type=int, default=3, help="seeds 1 and 2 shaped the advice")
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--refusals", action="store_true", help="print them too")
     args = parser.parse_args()

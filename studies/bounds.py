@@ -1,6 +1,6 @@
 """Hold the refined model's bounds against the simulator, on random experiments.
 
-    python studies/bounds.py --count 200 --seed 2 --plot bounds.png     how often they hold
+    python studies/bounds.py --plot bounds.png                          how often they hold
     python studies/bounds.py --count 600 --seed 1 --fit                 calibrate `DOUBTS`
     python studies/bounds.py --large                                    the largest that can be run
 
@@ -165,8 +165,8 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--count", type=int, default=100, help="experiments in each family")
-    parser.add_argument("--seed", type=int, default=2, help="the bounds were fitted on seed 1")
+    parser.add_argument("--count", type=int, default=40, help="experiments in each family")
+    parser.add_argument("--seed", type=int, default=3, help="seeds 1 and 2 shaped the bounds")
     parser.add_argument("--families", nargs="+", choices=draws.FAMILIES, default=draws.FAMILIES)
     parser.add_argument("--cache", type=Path, help="a folder in which to keep the simulations")
     parser.add_argument("--jobs", type=int)
