@@ -208,11 +208,8 @@ def masks_at_every_size(lab: Lab) -> Comparisons:
         relative = shown[:, :, 1:] * shown[:, :, :-1]
         crossed, agree = size / (2 * (size - 1)), (2 * bias - 1) ** 2
         both = crossed * (size - 2) / (2 * (size - 3))
-        matings = np.mean(
-            relative[:, 1:] * relative[:, :-1]
-            - agree**2 * np.abs(relative[:, 1:] * relative[:, :-1]),
-            (1, 2),
-        )
+        pairs = relative[:, 1:] * relative[:, :-1]
+        matings = pairs.mean((1, 2)) - agree**2 * np.abs(pairs).mean((1, 2))
         sites = shown.sum(2, dtype=float) ** 2 / length**2
         sites -= (agree + (1 - agree) / length) * np.abs(shown[:, :, 0])
         whole = (np.abs(shown.sum(2)) == length) - bias**length * np.abs(shown[:, :, 0])
@@ -237,10 +234,11 @@ def columns_at_every_size(lab: Lab) -> Comparisons:
         experiment = step_of(
             size, problem=gt.OneMax(64), crossover=gt.BitSimulated(paired=True), **changes
         )
-        runs = run_block(
-            experiment, lab.next_seed(), range(lab.repeats(100)), keep=[1], start=start
-        )
-        return (runs.phenotypes(1) + 64) / 2 @ (np.arange(size) + 0.5) / (64 * size)
+        seed, places = lab.next_seed(), []
+        for first in range(0, lab.repeats(100), 20):  # A few runs at a time, to spare memory.
+            runs = run_block(experiment, seed, range(first, first + 20), keep=[1], start=start)
+            places.append((runs.phenotypes(1) + 64) / 2 @ (np.arange(size) + 0.5) / (64 * size))
+        return np.concatenate(places)
 
     rivals = {"it comes a tenth too soon": 0.45}
     yield gt.Comparison(
