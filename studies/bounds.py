@@ -166,7 +166,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--count", type=int, default=40, help="experiments in each family")
-    parser.add_argument("--seed", type=int, default=3, help="seeds 1 and 2 shaped the bounds")
+    parser.add_argument("--seed", type=int, default=4, help="seeds 1 to 3 shaped the bounds")
     parser.add_argument("--families", nargs="+", choices=draws.FAMILIES, default=draws.FAMILIES)
     parser.add_argument("--cache", type=Path, help="a folder in which to keep the simulations")
     parser.add_argument("--jobs", type=int)

@@ -35,6 +35,7 @@ DOUBTS: Doubts = {
         "tiers": 0.3,
         "patterns": 0.22,
         "shift": 0.05,
+        "cusp": 7,
     },
     "drift": {"luck": 2.3, "hitch-hiking": 0.36, "neighbours": 4.5, "scatter": 0.2, "target": 0.25},
     "k1": {"target": 1.2},

@@ -8,7 +8,7 @@ import numpy as np
 
 from gatheory.model.experiment import Noise
 from gatheory.model.operators import OnePoint, Proportional, TwoPoint
-from gatheory.model.problems import SubsetSum
+from gatheory.model.problems import Perceptron, SubsetSum
 from gatheory.theory.refined import Generation, Setting
 from gatheory.theory.sites import offset_of
 
@@ -53,6 +53,7 @@ MEANINGS = {
     "tiered grain": _TIERS,
     "patterns": "the batch is so small, or so few weights are wrong, that single patterns count",
     "target": "selection towards the target is too sharp; weak Boltzmann selection is not",
+    "cusp": "the perceptron is so short that some members are perfect while many weights are wrong",
     "shift": "the weights depend on the worst member, which varies widely between runs",
     "floor": "the outcome turns on differences between weights that the model cannot resolve",
 }
@@ -101,6 +102,7 @@ def signs_of(setting: Setting, generation: Generation) -> dict[str, float]:
         # Short cuts that are taken for one problem or operator.
         "patterns": now.batch and grain + rough_batch / now.batch,
         "shift": shifted,
+        "cusp": _near_the_teacher(setting, generation),
         # Hitch-hiking follows only a mean that moves, but closeness to a target is inherited too.
         "target": isinstance(experiment.problem, SubsetSum)
         * (1 - 1 / (setting.size * outcome.duplication)),
@@ -138,6 +140,17 @@ def _flip_squared(setting: Setting, generation: Generation) -> float:
     """Return the mean square change that one flip makes, counting sites by their variance."""
     population = generation.population
     return 4 * max(setting.sites.total(4, 1 - population.moments[1]), 0) / population.unlinked[1]
+
+
+def _near_the_teacher(setting: Setting, generation: Generation) -> float:
+    """Return the share of members with at most one wrong weight, times 1 - k1.
+
+    The error rate is steep there, and the far tail of the phenotypes is only roughly right.
+    """
+    problem, (values, mass, _) = setting.experiment.problem, generation.population.phenotypes
+    if not isinstance(problem, Perceptron):
+        return 0.0
+    return float(mass[values > 1 - 3 / problem.length].sum() * (1 - generation.row["k1"]))
 
 
 def _unevenness(setting: Setting, generation: Generation) -> float:

@@ -113,6 +113,16 @@ def test_an_everyday_bound_is_narrow_and_is_written_out(ga):
         ({"noise": gt.Noise(relative_variance=100)}, "families"),
         ({"crossover": gt.NoCrossover()}, "light crossover"),
         ({"noise": gt.Noise(variance=1e20), "selection": gt.Tournament(2)}, "moves too little"),
+        (
+            {
+                "problem": gt.Perceptron(21),
+                "population": 100,
+                "generations": 200,
+                "mutation": 0.02,
+                "selection": gt.Boltzmann(0.2),
+            },
+            "members are perfect",
+        ),
         ({"crossover": gt.OnePoint(), "selection": gt.Tournament(3)}, "neighbouring sites"),
         (
             {"problem": gt.Paramagnet(100, [1] * 12 + [0.03] * 88), "population": 200},
