@@ -21,18 +21,19 @@ Doubts = Mapping[str, Mapping[str, float]]
 NUDGES = {"response": Nudge(response=0.95), "drift": Nudge(drift=1.1)}
 MAIN = ("k1", "k2", "q", "best")
 WIDEST = 0.1  # the share of its range that the bound on a main curve may reach
+_NARROWEST = 0.003  # Of its range so far. Errors this small have causes that no sign measures.
 
-# The relative error that a sign of 1 allows in each quantity. These are the only numbers in the
-# theory that are fitted to simulations: `studies/bounds.py --fit` does that.
+# The relative error that a sign of 1 allows in each quantity. These numbers are calibrated
+# against simulations: `studies/bounds.py --fit` proposes them.
 DOUBTS: Doubts = {
     "response": {
         "families": 0.08,
         "linkage": 0.45,
-        "waiting": 0.06,
+        "waiting": 0.08,
         "scaling": 1.5,
         "tail": 6,
-        "shape": 0.18,
-        "tiers": 0.3,
+        "shape": 0.2,
+        "tiers": 0.36,
         "patterns": 0.22,
         "shift": 0.05,
         "cusp": 7,
@@ -45,8 +46,8 @@ DOUBTS: Doubts = {
         "always": 0.002,
         "hitch-hiking": 0.45,
         "linkage": 2,
-        "grain": 0.2,
-        "scaling": 0.6,
+        "grain": 0.35,
+        "scaling": 0.8,
         "tiered grain": 0.5,
         "target": 0.3,
     },
@@ -85,7 +86,9 @@ class Evidence:
 
     def bound(self, name: str) -> Floats:
         """Return how far the truth may lie from a curve, in each generation."""
-        own = np.sum(list(self.terms(name).values()), 0)
+        curve = self.curves[name]
+        least = _NARROWEST * (np.maximum.accumulate(curve) - np.minimum.accumulate(curve))
+        own = np.maximum(np.sum(list(self.terms(name).values()), 0), least)
         return own + self.bound(_CONTRASTS[name]) if name in _CONTRASTS else own
 
     def cause(self, name: str) -> str:
