@@ -191,7 +191,6 @@ def test_users_declare_claims_of_their_own(pytester, run):
     assert page.index("test_false") < page.index("test_true")
 
 
-@pytest.mark.skipif(pytest.version_tuple < (9,), reason="native TOML came with pytest 9")
 @pytest.mark.parametrize(
     ("file", "lines", "shown"),
     [
@@ -199,11 +198,14 @@ def test_users_declare_claims_of_their_own(pytester, run):
         ("pytest.toml", "gatheory_seed = 7\ngatheory_alpha = '0.01'", "seed 7, alpha 0.01"),
         ("pyproject.toml", "gatheory_seed = true", "'random' or a whole number*got 'True'"),
         ("pyproject.toml", "gatheory_profile = ['quick']", "one of quick, thesis, deep; got"),
-        ("pyproject.toml", "gatheory_report = false", "must name a folder, in quotes; got False"),
+        ("pyproject.toml", "gatheory_report = false", "must name a folder, in quotes; got *False"),
     ],
 )
 def test_settings_may_be_toml_values(pytester, run, file, lines, shown):
     table = "pytest" if file == "pytest.toml" else "tool.pytest"
+    if pytest.version_tuple < (9,):  # It has no native TOML, and makes all but lists into text.
+        file, table = "pyproject.toml", "tool.pytest.ini_options"
+        lines = lines.replace("false", "[false]")
     (pytester.path / file).write_text(f"[{table}]\n{lines}\n")
     result = run("--gatheory", "-k", "nothing")
     assert result.ret != pytest.ExitCode.INTERNAL_ERROR

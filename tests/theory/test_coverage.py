@@ -61,7 +61,7 @@ VALUES = {
     "variance": (None, 9),
     "weights": (None, range(1, 22)),
 }
-# As docs/refined.md says, under "What the theory covers".
+# As docs/refined.md says, under "The region".
 NO_DIFFERENCE = {
     "refined": {"paired", "NoCrossover.probability"},
     "thesis": {"paired", "NoCrossover.probability", "Tournament.replace", "Storage.length"},
@@ -86,6 +86,8 @@ def plain(kind):
 
 def around(record, ga, model):
     """Return an experiment that has a record, among operators that go with it."""
+    if isinstance(record, gt.Storage):  # From a random start, no curve depends on the length.
+        record = record.but(start_below=record.start_below or 3)
     company = {
         gt.Diploid: {"crossover": gt.BitSimulated()},
         gt.Switching: {"crossover": gt.BitSimulated()},
@@ -97,7 +99,9 @@ def around(record, ga, model):
 
 def outcome(experiment, model):
     try:
-        return {name: x.mean.tolist() for name, x in gt.predict(experiment, model).items()}
+        return {
+            name: x.mean.round(11).tolist() for name, x in gt.predict(experiment, model).items()
+        }
     except gt.TheoryError as refusal:
         return str(refusal)
 
